@@ -6,6 +6,7 @@ import transformers
 
 from hemhaw.arrays import Floats
 from hemhaw.errors import HemhawError
+from hemhaw.networks.devices import DEVICE, HAS_BFLOAT16
 
 HOP = 320  # samples a frame
 WINDOW = 400  # frames kept from each pass; attention over longer windows costs more and gains little
@@ -28,9 +29,8 @@ class CtcModel:
     def __init__(self, name: str, precision: str) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
         if precision == "auto":
-            precision = "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
+            precision = "bfloat16" if HAS_BFLOAT16 else "float32"
         self.dtype = getattr(torch, precision)
         # Plain attention is the faster kind on windows this short.
         load = transformers.AutoModelForCTC.from_pretrained
@@ -39,7 +39,7 @@ class CtcModel:
         for module in self.model.modules():
             if torch.nn.utils.parametrize.is_parametrized(module, "weight"):
                 torch.nn.utils.parametrize.remove_parametrizations(module, "weight")
-        self.model.to(self.device, self.dtype)
+        self.model.to(DEVICE, self.dtype)
 
     @torch.inference_mode()
     def log_probabilities(self, samples: Floats) -> Floats:
@@ -51,6 +51,6 @@ class CtcModel:
             start, stop = max(0, first - CONTEXT), min(frames, first + WINDOW + CONTEXT)
             window = padded[start * HOP : (stop - 1) * HOP + RECEPTIVE_FIELD]
             window = (window - window.mean()) / (window.std() + 1e-7)
-            logits = self.model(torch.from_numpy(window)[None].to(self.device, self.dtype)).logits[0]
+            logits = self.model(torch.from_numpy(window)[None].to(DEVICE, self.dtype)).logits[0]
             pieces.append(logits[first - start :][:WINDOW].float().log_softmax(-1).cpu().numpy())
         return np.concatenate(pieces).astype(np.float16)

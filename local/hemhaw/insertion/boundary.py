@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from hemhaw.errors import HemhawError
 from hemhaw.insertion.lattice import Lattice, unexpanded
 from hemhaw.insertion.transcripts import Passage, Words
 from hemhaw.insertion.windows import Speller
+from hemhaw.networks.sessions import open_session
 from hemhaw.packs import Pack
 
 NETWORK = "boundary.onnx"
@@ -20,14 +20,10 @@ TOKENIZER = "tokenizer.json"
 class BoundaryModel:
     def __init__(self, pack: Pack) -> None:
         self._fillers, self._window = pack.settings["fillers"], pack.settings["window"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # windows are too small to gain from more
-        # From bytes, so that the network can't name other files to read.
-        network, tokenizer = pack.file(NETWORK).read_bytes(), pack.file(TOKENIZER).read_bytes()
+        self._session, tokenizer = open_session(pack.file(NETWORK)), pack.file(TOKENIZER).read_bytes()
         try:
-            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
             self._speller = Speller(Tokenizer.from_buffer(tokenizer))
-        except Exception as error:  # neither library has a narrower base class
+        except Exception as error:  # tokenizers has no narrower base class
             raise HemhawError(f"{pack.folder}: damaged ({error})") from None
 
     def lattices(self, passages: Sequence[Passage], fillers: Words) -> Iterator[Lattice]:

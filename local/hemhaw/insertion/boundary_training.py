@@ -12,9 +12,10 @@ from torch import Tensor
 from hemhaw.arrays import Floats, Ints
 from hemhaw.insertion.boundary import NETWORK, TOKENIZER
 from hemhaw.insertion.boundary_network import Network, export, pretrained, tiny
-from hemhaw.insertion.training import DEVICE, arithmetic, fit, length_batches
+from hemhaw.insertion.training import fit, length_batches
 from hemhaw.insertion.transcripts import Passage
 from hemhaw.insertion.windows import Speller, Spelt
+from hemhaw.networks.devices import DEVICE, mixed_precision
 
 Text = tuple[Sequence[Passage], Ints]
 """As from `fluent_passages`."""
@@ -124,7 +125,7 @@ def _batches(
 
 
 def _scores(network: Network, batch: _Batch, settings: Settings) -> Tensor:
-    with arithmetic(settings.bfloat16):
+    with mixed_precision(settings.bfloat16):
         scores: Tensor = network(batch.tokens.clamp(min=0), batch.tokens >= 0)
     return scores.flatten(0, 1)[batch.places]
 

@@ -12,8 +12,9 @@ from hemhaw.arrays import Floats
 from hemhaw.errors import HemhawError
 from hemhaw.insertion.lattice import Lattice
 from hemhaw.insertion.rnnlm_network import Network, Spelling
-from hemhaw.insertion.training import DEVICE, arithmetic, length_batches
+from hemhaw.insertion.training import length_batches
 from hemhaw.insertion.transcripts import Passage, Words
+from hemhaw.networks.devices import DEVICE, mixed_precision
 from hemhaw.packs import Pack
 
 WEIGHTS = "rnnlm.safetensors"
@@ -106,7 +107,7 @@ class RecurrentModel:
     def _advance(self, states: Tensor, pieces: Tensor) -> Tensor:
         """One step of torch's GRU, with broadcasting: all the fillers after a state share one matrix product."""
         reset, update, new = self._input_gates[pieces].chunk(3, -1)
-        with arithmetic(self._network.in_bfloat16):
+        with mixed_precision(self._network.in_bfloat16):
             own = torch.nn.functional.linear(states, *self._state_weights)
         own_reset, own_update, own_new = own.float().chunk(3, -1)
         candidate = torch.addcmul(new, (reset + own_reset).sigmoid_(), own_new).tanh_()

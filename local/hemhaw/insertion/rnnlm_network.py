@@ -7,8 +7,8 @@ import sentencepiece
 import torch
 from torch import Tensor, nn
 
-from hemhaw.insertion.training import DEVICE, arithmetic
 from hemhaw.insertion.transcripts import Words
+from hemhaw.networks.devices import DEVICE, mixed_precision
 
 PADDING = -100  # the target that torch's losses ignore
 MAX_PIECES = 24  # of one word; only noise, such as a pasted key, is longer
@@ -44,7 +44,7 @@ class Network(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def logits(self, states: Tensor) -> Tensor:
-        with arithmetic(self.in_bfloat16):
+        with mixed_precision(self.in_bfloat16):
             return nn.functional.linear(states, self.embedding, self.output_bias).float()
 
     def piece_costs(self, sentences: Sequence[list[int]]) -> Tensor:
@@ -54,7 +54,8 @@ class Network(nn.Module):
         targets = torch.tensor(padded, device=self.embedding.device)
         inputs = targets.roll(1, dims=1).clamp(min=0)
         inputs[:, 0] = sentences[0][-1]
-        with arithmetic(self.in_bfloat16 and DEVICE == "cpu"):  # cuDNN would take float16, whose gradients underflow
+        # cuDNN would take float16, whose gradients underflow.
+        with mixed_precision(self.in_bfloat16 and DEVICE == "cpu"):
             states, _ = self.recurrence(self.dropout(nn.functional.embedding(inputs, self.embedding)))
         logits = self.logits(self.dropout(states)).flatten(0, 1)
         return nn.functional.cross_entropy(logits, targets.flatten(), reduction="none").view_as(targets)

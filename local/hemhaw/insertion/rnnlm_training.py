@@ -13,8 +13,9 @@ import torch
 from hemhaw.errors import HemhawError
 from hemhaw.insertion.rnnlm import PIECES, WEIGHTS
 from hemhaw.insertion.rnnlm_network import Network, Spelling
-from hemhaw.insertion.training import DEVICE, fit, length_batches
+from hemhaw.insertion.training import fit, length_batches
 from hemhaw.insertion.transcripts import Words
+from hemhaw.networks.devices import DEVICE
 
 
 @dataclass(frozen=True)

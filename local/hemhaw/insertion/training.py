@@ -11,19 +11,11 @@ import torch
 from torch import Tensor, nn
 
 Batch = TypeVar("Batch")
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # cuDNN plans attention anew for every shape of batch, which takes longer than the attention does.
 torch.backends.cuda.enable_cudnn_sdp(False)
 WARM_UP = 0.06
 
 log = logging.getLogger(__name__)
-
-
-def arithmetic(bfloat16: bool) -> torch.autocast:
-    """A context whose matrix products are in bfloat16, if that is wanted and the hardware has it."""
-    return torch.autocast(
-        DEVICE, torch.bfloat16, bfloat16 and (DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported())
-    )
 
 
 def length_batches(lengths: Sequence[int], tokens: int, random: np.random.Generator | None = None) -> list[list[int]]:
