@@ -1,9 +1,11 @@
 """Kaldi's matrices and archives."""
 
 import pickle
+import struct
 
 import numpy as np
 import pytest
+from kaldi_native_io import CompressedMatrixWriter, CompressionMethod, SequentialFloatMatrixReader
 
 from hemhaw.errors import HemhawError
 from hemhaw.formats.kaldi import read_matrix, read_scp_entry, scp_entry, write_ark, write_matrix
@@ -44,3 +46,27 @@ def test_a_file_cut_short_is_named(tmp_path, size):
     path.write_bytes(path.read_bytes()[:size])
     with pytest.raises(HemhawError, match=r"final\.mat.*cut short"):
         read_matrix(path)
+
+
+def test_kaldis_reader_takes_our_archive(tmp_path):
+    matrices = {"float": MATRIX, "empty": MATRIX[:0], "double": MATRIX.T.astype(float)}
+    write_ark(tmp_path / "a.ark", matrices.items())
+    with SequentialFloatMatrixReader(f"ark:{tmp_path}/a.ark") as reader:
+        assert {key: matrix.tolist() for key, matrix in reader} == {key: m.tolist() for key, m in matrices.items()}
+
+
+@pytest.mark.parametrize("method", ["kSpeechFeature", "kTwoByteAuto", "kOneByteAuto"])
+def test_compressed_features_are_read(tmp_path, method):
+    features = np.random.default_rng(0).random((50, 13), np.float32)
+    with CompressedMatrixWriter(f"ark:{tmp_path}/a.ark") as writer:
+        writer.write("key", features, getattr(CompressionMethod, method))
+    awkward = (tmp_path / "a.ark").rename(tmp_path / "a b[1] |")
+    assert read_scp_entry(f"{awkward}:4") == pytest.approx(features, abs=0.01)
+
+
+@pytest.mark.parametrize("rows", [-1, 2**31 - 1])
+def test_an_impossible_shape_is_refused(tmp_path, rows):
+    for header in (struct.pack("<3sbibi", b"FM ", 4, rows, 4, 9), struct.pack("<4sffii", b"CM2 ", 0, 1, rows, 2**30)):
+        (tmp_path / "a.mat").write_bytes(b"\0B" + header + bytes(36))
+        with pytest.raises(HemhawError, match="damaged"):
+            read_matrix(tmp_path / "a.mat")

@@ -8,17 +8,18 @@ from hemhaw.config import RECIPE_ROOT
 
 PACKAGE = RECIPE_ROOT / "local/hemhaw"
 LAYERS = [
-    "errors arrays config audio formats packs",
+    "errors arrays config audio formats networks packs",
     "corpora alignment features scoring",
     "gmm prosody insertion",
     "detector",
     "editing reports",
     "api stages",
-    "cli peers",
+    "cli peers benchmarks",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 RECIPE_ONLY = (
-    "torch transformers scipy sklearn numba kenlm kaldiio pocketsphinx matplotlib sentencepiece rapidfuzz num2words"
+    "torch transformers scipy sklearn numba kenlm kaldi_native_io pocketsphinx matplotlib sentencepiece rapidfuzz "
+    "num2words"
 )
 
 

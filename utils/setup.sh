@@ -25,11 +25,7 @@ for candidate in ${PYTHON:+"$PYTHON"} .venv/bin/python python3 python3.13 python
   fi
   [ -z "${PYTHON:-}" ] || fail "PYTHON=$PYTHON is not Python 3.11, 3.12 or 3.13"
 done
-[ -n "$python" ] || fail "install Python 3.11, 3.12 or 3.13 (Debian: apt install python3 python3-venv python3-dev), or set PYTHON"
-command -v "${CXX:-c++}" >/dev/null ||
-  fail "kenlm needs a C++ compiler (Debian: apt install build-essential; macOS: xcode-select --install)"
-"$python" -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
-  fail "kenlm needs Python's headers (Debian: apt install python3-dev)"
+[ -n "$python" ] || fail "install Python 3.11, 3.12 or 3.13 (Debian: apt install python3 python3-venv), or set PYTHON"
 
 echo "setup: installing into .venv; the first time takes several minutes" >&2
 # An environment does not survive a move of the checkout.
@@ -39,17 +35,5 @@ if ! .venv/bin/pip --version >/dev/null 2>&1 || ! grep -qF "$PWD/.venv" .venv/bi
     "$base" -m venv --clear .venv
   } || fail "can't make a virtual environment (Debian: apt install python3-venv)"
 fi
-install() { .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt "$@" >&2; }
-
-if .venv/bin/python -c 'import sys; sys.exit(sys.version_info < (3, 13))' && ! .venv/bin/python -c 'import kenlm' 2>/dev/null; then
-  # kenlm's generated C++ is older than Python 3.13, so generate it again.
-  source=$(mktemp -d)
-  trap 'rm -rf "$source"' EXIT
-  install cython setuptools wheel
-  .venv/bin/python -m pip download --quiet --no-deps --no-build-isolation --constraint constraints.txt --dest "$source" kenlm >&2
-  tar -xzf "$source"/kenlm-*.tar.gz -C "$source"
-  .venv/bin/python -m cython --cplus -3 "$source"/kenlm-*/python/kenlm.pyx
-  install "$source"/kenlm-*/
-fi
-install --editable '.[recipe,dev]'
+.venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[recipe,dev]' >&2
 echo "$wanted" >.venv/installed

@@ -1,7 +1,6 @@
-"""Kaldi's binary matrices, archives and script files. No other module imports kaldiio.
+"""Kaldi's binary matrices, archives and script files.
 
-kaldiio's own loaders run names that end in `|` and unpickle what starts with `PKL`, so files are opened here and
-only its matrix codec is used.
+A plain matrix is a short header and then its numbers, which numpy handles. Compressed ones go to Kaldi's own reader.
 """
 
 import struct
@@ -9,39 +8,60 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from kaldiio import matio
+import numpy as np
+from kaldi_native_io import FloatMatrix
 
 from hemhaw.arrays import Floats
 from hemhaw.errors import HemhawError
 
-MATRIX_HEADERS = (b"\0BFM", b"\0BDM", b"\0BCM")  # float, double, compressed
+FLOAT, DOUBLE = b"\0BFM ", b"\0BDM "
+PLAIN = {FLOAT: np.dtype("<f4"), DOUBLE: np.dtype("<f8")}
+COMPRESSED = (b"\0BCM ", b"\0BCM2 ", b"\0BCM3 ")
+PLAIN_HEADER = struct.Struct("<5sbibi")  # the mark, and then rows and columns, each after its size in bytes
+COMPRESSED_SHAPE = struct.Struct("<8xii")  # after the mark: the least value and the range, then rows and columns
 
 
 def write_matrix(path: Path, matrix: Floats) -> None:
     """Write a file such as Kaldi's final.mat."""
     with path.open("wb") as file:
-        matio.write_array(file, matrix)
+        _append_matrix(file, matrix)
+
+
+def _append_matrix(file: BinaryIO, matrix: Floats) -> None:
+    mark = DOUBLE if matrix.dtype == np.float64 else FLOAT
+    rows, columns = matrix.shape if matrix.size else (0, 0)  # Kaldi refuses a matrix that has columns but no rows
+    file.write(PLAIN_HEADER.pack(mark, 4, rows, 4, columns))
+    file.write(np.ascontiguousarray(matrix, PLAIN[mark]).data)
 
 
 def read_matrix(path: Path, offset: int = 0) -> Floats:
-    """The binary matrix that starts `offset` bytes into a file. It is read-only."""
+    """The binary matrix that starts `offset` bytes into a file. Don't write to it."""
     if not path.is_file():
         raise HemhawError(f"{path} does not exist")
+    size = path.stat().st_size
     with path.open("rb") as file:
-        if _header_at(file, offset) not in MATRIX_HEADERS:
-            raise HemhawError(f"{path}: no binary Kaldi matrix at byte {offset}")
+        file.seek(min(offset, size))
+        header = file.read(PLAIN_HEADER.size)
         try:
-            matrix: Floats = matio.read_matrix_or_vector(file)
-        except (AssertionError, ValueError, struct.error, MemoryError, OverflowError):
+            if (kind := PLAIN.get(header[: len(FLOAT)])) is not None:
+                _, _, rows, _, columns = PLAIN_HEADER.unpack(header)
+                _check_shape(rows, columns, size)
+                return np.frombuffer(file.read(rows * columns * kind.itemsize), kind).reshape(rows, columns)
+            if header.startswith(COMPRESSED):
+                header += file.read(COMPRESSED_SHAPE.size)
+                rows, columns = COMPRESSED_SHAPE.unpack_from(header, header.index(b" ") + 1)
+                _check_shape(rows, columns, size)
+                # Kaldi runs a name that starts or ends with `|`. An absolute path with an offset does neither.
+                return np.ascontiguousarray(FloatMatrix.read(f"{path.absolute()}:{offset}").numpy())
+        except (ValueError, struct.error, RuntimeError):
             raise HemhawError(f"{path}: the matrix at byte {offset} is damaged or cut short") from None
-    return matrix
+    raise HemhawError(f"{path}: no binary Kaldi matrix at byte {offset}")
 
 
-def _header_at(file: BinaryIO, offset: int) -> bytes:
-    file.seek(offset)
-    header = file.read(len(MATRIX_HEADERS[0]))
-    file.seek(offset)
-    return header
+def _check_shape(rows: int, columns: int, size: int) -> None:
+    """Kaldi's reader believes any shape, and crashes on a huge one."""
+    if min(rows, columns) < 0 or rows * columns > size:
+        raise ValueError
 
 
 def write_ark(path: Path, matrices: Iterable[tuple[str, Floats]]) -> dict[str, int]:
@@ -51,8 +71,7 @@ def write_ark(path: Path, matrices: Iterable[tuple[str, Floats]]) -> dict[str, i
         for key, matrix in matrices:
             file.write(f"{key} ".encode())
             offsets[key] = file.tell()
-            # Kaldi refuses a matrix that has columns but no rows.
-            matio.write_array(file, matrix if len(matrix) else matrix.reshape(0, 0))
+            _append_matrix(file, matrix)
     return offsets
 
 
