@@ -10,7 +10,7 @@ from hemhaw.formats.text import decode
 CONF = '# a comment\n--num_jobs=4   # why\n\n--name="a # b"\n--empty=   # nothing\n--colour=a#b\n--language = äh\n'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_conf_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     path = tmp_path / "a.conf"
@@ -24,7 +24,9 @@ def test_a_bad_conf_line_is_named(tmp_path):
         read_conf(tmp_path / "a.conf")
 
 
-@pytest.mark.parametrize("data", ["äh".encode("cp1252"), "café au".encode("cp1252"), "hello".encode("utf-16-le")])
+@pytest.mark.parametrize(
+    "data", ["äh".encode("cp1252"), "café au".encode("cp1252"), "čas".encode("cp1250"), b"PK\3\4\0\0"]
+)
 def test_an_ambiguous_encoding_is_refused_not_guessed(data):
     with pytest.raises(HemhawError, match="save it as UTF-8"):
         decode(data, "file")

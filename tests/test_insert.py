@@ -80,7 +80,7 @@ def test_text_without_words(text):
 def test_ssml_stays_well_formed():
     ssml = '<?xml version="1.0"?>\n<speak>Tom &amp; I saw <sub alias="the web">W W W</sub> today.</speak>'
     root = ElementTree.fromstring(insert(ssml, count=20))
-    assert root.text.startswith(("Um, Tom", "Uh, Tom"))
+    assert root.text.startswith(("Um... Tom", "Uh... Tom"))
     assert root[0].text == "W W W"
 
 

@@ -26,13 +26,13 @@ WORDS = [
     (4.0, 4.2, "They"), (4.2, 4.4, "were"), (4.4, 4.9, "cheap."),
 ]  # fmt: skip
 FILLERS = [Span(1.5, 1.9, "uh", 0.9), Span(3.4, 3.8, "um", 0.8)]
-RESTORED = "We bought the uh orchids. Um, They were cheap."
+RESTORED = "We bought the uh orchids. Um. They were cheap."
 SRT = "1\n00:00:00,500 --> 00:00:02,700\nWe bought the orchids.\n\n2\n00:00:03,400 --> 00:00:04,900\nThey were cheap.\n"
 CTM = "".join(f"talk 1 {start:.2f} {end - start:.2f} {word.lower().strip('.')} 1.00\n" for start, end, word in WORDS)
 
 
 def with_fillers(text):
-    return text.replace("orchids", "uh orchids").replace("They", "Um, They")
+    return text.replace("orchids", "uh orchids").replace("They", "Um. They")
 
 
 def write_wav(path, spans, seconds):
@@ -123,7 +123,7 @@ def test_json_gains_words_in_its_own_layout(restore, layout):
     first, second = (segment["words"] for segment in expected["segments"])
     first.insert(3, {"word": " uh", "start": 1.5, "end": 1.9, "probability": 0.9})
     second[0]["word"] = " They"
-    second.insert(0, {"word": " Um,", "start": 3.4, "end": 3.8, "probability": 0.8})
+    second.insert(0, {"word": " Um.", "start": 3.4, "end": 3.8, "probability": 0.8})
     assert restore("a.json", whisper_json(**layout)).text == json.dumps(expected, **layout)
 
 
@@ -133,7 +133,7 @@ def test_a_word_that_swallowed_the_filler_stays_on_its_side(restore, swallower):
     result = json.loads(restore("a.json", whisper_json(words)).text)
     timed = [(one["start"], one["end"], one["word"].strip()) for part in result["segments"] for one in part["words"]]
     assert result["text"].strip() == RESTORED == " ".join(word for *_, word in timed)
-    assert [one for one in timed if one[2] not in ("uh", "Um,")] == words
+    assert [one for one in timed if one[2] not in ("uh", "Um.")] == words
     assert sorted(timed, key=lambda one: one[0]) == timed
 
 
@@ -195,7 +195,7 @@ def test_each_filler_goes_to_one_speaker(restore, tmp_path):
 @pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
 def test_textgrid_gains_intervals_and_keeps_its_other_tiers(restore, tmp_path, form):
     phones = [(0.5, 0.6, 'a "quoted" W')]
-    words = sorted([*WORDS, (1.5, 1.9, "uh"), (3.4, 3.8, "Um,")])
+    words = sorted([*WORDS, (1.5, 1.9, "uh"), (3.4, 3.8, "Um.")])
     expected = grid(tmp_path, {"phones": phones, "words": words}, form)
     assert restore("a.TextGrid", grid(tmp_path, {"phones": phones, "words": WORDS}, form)).text == expected
 
@@ -203,7 +203,7 @@ def test_textgrid_gains_intervals_and_keeps_its_other_tiers(restore, tmp_path, f
 def test_textgrid_of_utterances(restore, tmp_path):
     cues = [(0.5, 2.7, 'We "bought" the orchids.'), (4.0, 4.9, "They were cheap.")]
     text = restore("a.TextGrid", grid(tmp_path, {"Ann": cues})).text
-    assert intervals(tmp_path, text, "Ann") == [(0.5, 2.7, 'We "bought" the uh orchids.'), (3.4, 3.8, "Um,"), cues[1]]
+    assert intervals(tmp_path, text, "Ann") == [(0.5, 2.7, 'We "bought" the uh orchids.'), (3.4, 3.8, "Um."), cues[1]]
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -220,11 +220,11 @@ def test_wherever_fillers_fall_no_word_is_lost_and_none_is_added_twice(restore, 
     assert restore("a.TextGrid", text, fillers, words).text == text
 
 
-@pytest.mark.parametrize("written", ["uh", "Um,", "UHM", "uhh", "[UH]", "%uh", "&-um", "erm", "er"])
+@pytest.mark.parametrize("written", ["uh", "Um.", "UHM", "uhh", "[UH]", "%uh", "&-um", "erm", "er"])
 def test_a_filler_that_is_there_is_not_doubled(restore, written):
     text = SRT.replace("orchids", f"{written} orchids")
     result = restore("a.srt", text)
-    assert result.text == text.replace("They", "Um, They")
+    assert result.text == text.replace("They", "Um. They")
     assert [filler.start for filler in result.present] == [1.5]
 
 
@@ -239,7 +239,7 @@ def test_other_languages(restore):
     german = SRT.replace("We bought the orchids", "Wir bitten um Orchideen")
     assert "Wir bitten um äh Orchideen" in restore("a.srt", german, language="de").text
     stated = json.dumps({"segments": PLAIN, "language": "german"})
-    assert " \\u00c4hm, They" in restore("a.json", stated).text
+    assert " \\u00c4hm. They" in restore("a.json", stated).text
     chinese = SRT.replace("We bought the orchids.", "我们买了兰花。").replace("They were cheap.", "很便宜。")
     assert restore("a.srt", chinese, language="zh").text == chinese.replace("兰", "呃兰").replace("很", "唔很")
 

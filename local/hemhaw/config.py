@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import MAX_SETTINGS_BYTES
 from hemhaw.formats.text import numbered_lines
 
 Options = dict[str, str]
@@ -18,19 +19,20 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the recipe inside the package; a checkout has it at the top.
 RECIPE_ROOT = _PACKAGE / "recipe" if (_PACKAGE / "recipe").is_dir() else _PACKAGE.parents[1]
 
-_CONF_LINE = re.compile(r"""--([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:(?<!\S)#.*|\s+#.*)?""")
+# A value is in quotes, or else runs to the end of the line or to a comment, which starts with # after a space.
+_CONF_LINE = re.compile(r"""--([\w.-]+)\s*=(?:\s*"([^"]*)"|\s*'([^']*)'|((?:\S|\s++(?!#))*+))(?:\s+#.*)?""")
 
 
 def read_conf(path: Path) -> Options:
     """The options in a conf file, with hyphens in their names."""
     options = {}
-    for number, line in numbered_lines(path):
+    for number, line in numbered_lines(path, MAX_SETTINGS_BYTES):
         if line.startswith("#"):
             continue
         match = _CONF_LINE.fullmatch(line)
         if not match:
             raise HemhawError(f"{path}:{number}: expected --name=value, found {line!r}")
-        options[match[1].replace("_", "-")] = match[2] or match[3] or match[4] or ""
+        options[match[1].replace("_", "-")] = match[2] or match[3] or (match[4] or "").lstrip()
     return options
 
 

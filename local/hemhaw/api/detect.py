@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hemhaw.api.listening import channel_blocks
+from hemhaw.api.threads import in_parallel, read_ahead
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE, read_blocks
 from hemhaw.audio.utterances import utterance_end
 from hemhaw.detector.loading import Detector, WordTimes, load_detector
 from hemhaw.detector.runtime import GRID
 from hemhaw.detector.sources import (
-    MAX_CHANNELS,
     PathName,
     Source,
     as_channels,
@@ -26,7 +26,8 @@ from hemhaw.detector.sources import (
 )
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import Labelled, as_id
-from hemhaw.formats.spans import Span
+from hemhaw.formats.limits import MAX_CHANNELS
+from hemhaw.formats.spans import Span, excerpts
 
 LIVE_BLOCK = RATE // 50
 
@@ -76,7 +77,7 @@ def detect(
     """
     detector = chosen_detector(model, threshold, transcript)
     if isinstance(audio, str | os.PathLike):
-        name, blocks = as_id(Path(audio).stem), read_blocks(Path(audio))
+        name, blocks = as_id(Path(audio).stem), read_ahead(read_blocks(Path(audio)))
     else:
         name, blocks = "the audio", sample_blocks([as_channels(audio)], rate)
     spans = detector.detect(one_channel(blocks, channel, name), _words(transcript, name, alone=True))
@@ -106,14 +107,8 @@ def detect_sources(
         except (HemhawError, OSError) as error:
             return [Detections(source.name, [], 0.0, source.path, error=str(error))]
 
-    if jobs is not None and jobs < 1:
-        raise HemhawError("--jobs must be 1 or more")
-    pool = ThreadPoolExecutor(jobs or min(4, os.cpu_count() or 1))
-    try:
-        for found in pool.map(attempt, sources):
-            yield from found
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    for found in in_parallel(attempt, sources, jobs):
+        yield from found
 
 
 def detect_stream(
@@ -171,20 +166,16 @@ def _detect_source(
 
     def counted() -> Iterator[Floats]:
         nonlocal count
-        for block in one_channel(source.blocks(), channel, str(source.path or source.name)):
+        for block in channel_blocks(source, channel):
             count += block.shape[1]
             yield block
 
     spans = detector.detect(counted(), _words(transcript, source.name, alone))
     if not source.utterances:
         return [Detections(source.name, [Filler(*span) for span in spans], count / RATE, source.path)]
+    windows = [(one.start, utterance_end(one, count / RATE)) for one in source.utterances]
     found = []
-    for utterance in source.utterances:
-        start, end = utterance.start, utterance_end(utterance, count / RATE)
-        fillers = [
-            Filler(round(max(span.start, start) - start, 3), round(min(span.end, end) - start, 3), *span[2:])
-            for span in spans
-            if start <= (span.start + span.end) / 2 < end
-        ]
+    for utterance, (start, end), inside in zip(source.utterances, windows, excerpts(spans, windows), strict=True):
+        fillers = [Filler(round(span.start, 3), round(span.end, 3), *span[2:]) for span in inside]
         found.append(Detections(utterance.id, fillers, end - start, source.path, start, utterance.speaker))
     return found

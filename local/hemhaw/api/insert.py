@@ -9,13 +9,12 @@ from typing import TypedDict, Unpack
 
 from hemhaw.arrays import Ints
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import MAX_INSERT_CHARACTERS
 from hemhaw.insertion.inserter import LIST_SIZE, Rule, decide
 from hemhaw.insertion.models import Model, load_model, open_insertion_pack
 from hemhaw.insertion.prose import ProseSentence, read_prose
 from hemhaw.insertion.transcripts import hesitations
 from hemhaw.packs import MANIFEST, SHIPPED
-
-MAX_CHARACTERS = 20_000_000
 
 
 class Options(TypedDict, total=False):
@@ -123,8 +122,8 @@ def _loaded(folder: Path, _written_at: int) -> Model:
 def _check(text: str, rule: Rule, template: str | None) -> None:
     if not isinstance(text, str):
         raise HemhawError(f"the text must be a str, not {type(text).__name__}")
-    if len(text) > MAX_CHARACTERS:
-        raise HemhawError(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters; split it")
+    if len(text) > MAX_INSERT_CHARACTERS:
+        raise HemhawError(f"the text is longer than the limit of {MAX_INSERT_CHARACTERS:,} characters; split it")
     if sum(value is not None for value in (rule.dp, rule.count, rule.threshold, rule.rate)) > 1:
         raise HemhawError("give only one of --dp, --count, --threshold and --rate")
     for name, highest in {"dp": 1, "threshold": 1, "rate": 100, "nbest": LIST_SIZE}.items():
@@ -151,7 +150,7 @@ def _chosen(fillers: str | Sequence[str] | None, known: list[str]) -> list[str]:
 
 
 def _written(filler: str, text: str, sentence: ProseSentence, position: int, template: str | None) -> str:
-    """A filler in the style of its sentence: bare among bare words, and otherwise with a comma."""
+    """A filler in the style of its sentence: bare among bare words, and otherwise with a comma or dots."""
     source, at_end = text[sentence.start : sentence.end], position == len(sentence.words)
     if template is None:
         bare = source[-1].isalnum() and (source.isupper() or not source[0].isupper())
@@ -160,6 +159,8 @@ def _written(filler: str, text: str, sentence: ProseSentence, position: int, tem
             filler = filler.upper()
         elif not position and source.lstrip("\"'“‘(*_")[:1].isupper():
             filler = filler.capitalize()
+            if not bare and sentence.words[0].partition("'")[0] != "i":
+                template = "{}..."  # the next word keeps its capital, which would be wrong after a comma
     written = template.replace("{}", filler)
     return f" {written}" if at_end else f"{written} "
 

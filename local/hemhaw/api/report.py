@@ -3,32 +3,28 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from hemhaw.api.detect import chosen_detector
 from hemhaw.api.listening import channel_blocks, listen
+from hemhaw.api.threads import in_parallel, with_progress
 from hemhaw.audio.utterances import MAX_OVERSHOOT, utterance_end
-from hemhaw.corpora.annotations import filler_type
+from hemhaw.corpora.transcripts import filler_type
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import PathName, Source, find_sources
 from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import language_fillers
-from hemhaw.formats.labels import Labels, as_id, read_labels, unique_names
+from hemhaw.formats.labels import Labels, as_id, check_filler_types, read_labels, unique_names
+from hemhaw.formats.limits import MOST_CLIPS
 from hemhaw.formats.safe_output import check_output, replacing
 from hemhaw.formats.spans import Span
 from hemhaw.reports.clips import Clip, bit_rate_for, cut_clips
-from hemhaw.reports.page import page_text
 from hemhaw.reports.recordings import Mark, Recording, Turn
 from hemhaw.reports.summary import Row, summarise, table_text
 
 SHORTEST_PAUSE = 0.25
-MOST_CLIPS = 5000
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -66,14 +62,14 @@ def report(
     """
     if not 0.1 <= shortest_pause < math.inf:
         raise HemhawError("--shortest-pause must be 0.1 s or more: a shorter silence is part of a consonant")
-    if jobs is not None and jobs < 1:
-        raise HemhawError("--jobs must be 1 or more")
     sources = find_sources([audio] if isinstance(audio, str | os.PathLike) else audio)
     if not sources:
         raise HemhawError("give one or more recordings")
     page, table = _targets(output, csv)
     for target in filter(None, (page, table)):
         check_output(target, force, [Path(path) for path in (labels, *(one.path for one in sources)) if path])
+    if page and clips and (pipes := [one.path for one in sources if one.path and one.path.is_fifo()]):
+        raise HemhawError(f"{pipes[0]} is a pipe, and clips need a second reading; save it, or pass --no-clips")
     names = unique_names([source.path or Path(f"{source.name}.wav") for source in sources])
     finders = _finders(sources, names, labels, model, threshold)
     by_speaker = any(one.speaker != one.id for source in sources for one in source.utterances)
@@ -84,7 +80,7 @@ def report(
         except (HemhawError, OSError) as error:
             return str(error)
 
-    results = list(_in_parallel(study, range(len(sources)), jobs))
+    results = list(with_progress(in_parallel(study, range(len(sources)), jobs), "Listening", len(sources)))
     errors = [result for result in results if isinstance(result, str)]
     read = [(source, result) for source, result in zip(sources, results, strict=True) if isinstance(result, Recording)]
     if not read:
@@ -94,6 +90,8 @@ def report(
     if table:
         _write(table, result.csv)
     if page:
+        from hemhaw.reports.page import page_text  # a table alone doesn't wait for Jinja to load
+
         sounds = _clips(read, channel, jobs) if clips else {}
         _write(page, page_text(recordings, result.rows, sounds, by_speaker, shortest_pause, errors))
     return result
@@ -127,19 +125,22 @@ def _finders(
     if model or threshold is not None:
         raise HemhawError("--labels takes the detector's place, so --model and --threshold don't apply")
     given = {as_id(name): spans for name, spans in read_labels(Path(labels)).items()}
+    check_filler_types(Path(labels), given)
     if len(given) == len(sources) == 1 and not sources[0].utterances:
         given = {names[0]: next(iter(given.values()))}
+    english, written = language_fillers("en"), {span.label for spans in given.values() for span in spans}
+    types = {label: filler_type(label, english) or label for label in written}
+    given = {name: [span._replace(label=types[span.label]) for span in spans] for name, spans in given.items()}
     return [_labelled(source, name, given, labels) for source, name in zip(sources, names, strict=True)]
 
 
 def _labelled(source: Source, name: str, given: Labels, path: PathName) -> list[Span]:
     """Labels go by the file's stem, as the page saves them, or by the ids of a data directory."""
     offsets = {name: 0.0} if name in given else {one.id: one.start for one in source.utterances} | {source.name: 0.0}
-    if not offsets.keys() & given.keys():
+    if not any(key in given for key in offsets):
         raise HemhawError(f"{path} says nothing of {name}; a recording without fillers needs a row with just its name")
-    english = language_fillers("en")
     return [
-        Span(offset + start, offset + end, filler_type(label, english) or label, confidence)
+        Span(offset + start, offset + end, label, confidence)
         for key, offset in offsets.items()
         for start, end, label, confidence in given.get(key, ())
     ]
@@ -173,21 +174,8 @@ def _clips(read: list[tuple[Source, Recording]], channel: int | None, jobs: int 
         spans = [mark.span for _, mark in keys]
         return list(zip(keys, cut_clips(channel_blocks(source, channel), spans, bit_rate), strict=True)) if keys else []
 
-    return {key: clip for found in _in_parallel(cut, read, jobs) for key, clip in found}
-
-
-def _in_parallel(work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Iterator[Result]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console, pool = Console(stderr=True), ThreadPoolExecutor(jobs or min(4, os.cpu_count() or 1))
-    try:
-        hidden = len(items) == 1 or not console.is_terminal
-        yield from track(
-            pool.map(work, items), "Listening", len(items), console=console, transient=True, disable=hidden
-        )
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    clips = with_progress(in_parallel(cut, read, jobs), "Making clips", len(read))
+    return {key: clip for found in clips for key, clip in found}
 
 
 def _write(path: Path, text: str) -> None:

@@ -21,8 +21,8 @@ def levels(samples: Floats) -> Floats:
 
 
 def frames_between(start: float, end: float) -> slice:
-    """The 10 ms frames between two times in seconds."""
-    return slice(round(start * FRAMES_PER_SECOND), round(end * FRAMES_PER_SECOND))
+    """The 10 ms frames between two times in seconds. A start before 0 is 0."""
+    return slice(max(round(start * FRAMES_PER_SECOND), 0), round(end * FRAMES_PER_SECOND))
 
 
 def sound_threshold(frame_levels: Floats) -> float:

@@ -1,70 +1,69 @@
 """Any media file as 16 kHz samples, through PyAV."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import av
 import numpy as np
 
 from hemhaw.arrays import Floats
+from hemhaw.audio.containers import SoundFrames, check_size, open_container, open_file, promised_seconds, start_time
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import HIGHEST_RATE, LOWEST_RATE, MAX_CHANNELS
 
 RATE = 16000
 BLOCK = 10 * RATE
-# A file may not name other files or addresses to read, as playlists do.
-SELF_CONTAINED = {"protocol_whitelist": "none"}
 # FFmpeg would otherwise listen to seconds of a live stream before it hands any over.
 WITHOUT_DELAY = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
-UNKNOWN_WAV_SIZE = 0x7FFF0000  # programs that write to a pipe put about 2 or 4 GB in the header
 LENGTH_TOLERANCE = 0.5  # seconds
+log = logging.getLogger(__name__)
 
 
 def read_blocks(path: Path) -> Iterator[Floats]:
     """Float32 blocks (channels, samples) of a file's first audio track, in constant memory."""
-    # An open file, not a name: FFmpeg would take names such as "pipe:0" or "concat:a" for protocols.
-    with path.open("rb") as file:
-        if path.is_file():
-            _check_wav_size(path, file.peek(12)[:12])
+    with open_file(path) as file:
+        check_size(file, str(path))
         yield from decode_blocks(file, str(path))
 
 
-def _check_wav_size(path: Path, header: bytes) -> None:
-    """FFmpeg reads a WAV file that was cut short as if it were whole."""
-    declared, size = int.from_bytes(header[4:8], "little"), path.stat().st_size
-    if header[:4] + header[8:] == b"RIFFWAVE" and size + 1024 < declared < UNKNOWN_WAV_SIZE:
-        raise HemhawError(f"{path}: cut short: it has {size} of the {declared + 8} bytes that its header promises")
-
-
 def decode_blocks(
-    file: BinaryIO, name: str, block: int = BLOCK, format: str | None = None, options: dict[str, str] | None = None
+    file: IO[bytes], name: str, block: int = BLOCK, format: str | None = None, options: dict[str, str] | None = None
 ) -> Iterator[Floats]:
     """As `read_blocks`, from an open file or a pipe. `name` is for error messages; the last two are FFmpeg's."""
     count = 0
     try:
-        with av.open(file, "r", format, {**SELF_CONTAINED, **(options or {})}, metadata_errors="ignore") as container:
+        with open_container(file, format, options) as container:
             if not container.streams.audio:
                 raise HemhawError(f"{name}: has no audio track")
-            promised = _promised_seconds(container)
-            for samples in _resampled(container.decode(audio=0), block, name):
+            track = container.streams.audio[0]
+            promised, start = promised_seconds(container), start_time(track)
+            frames = SoundFrames(container, track)
+            for samples in _resampled(frames, block, name):
                 count += samples.shape[1]
                 yield samples
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         cause = (
             f"damaged or cut short after {count / RATE:.0f} s" if count else "empty, cut short, damaged or not audio"
         )
         raise HemhawError(f"{name}: {cause} ({error.strerror})") from None
-    if not count:
-        raise HemhawError(f"{name}: holds no audio samples")
-    if count / RATE < 0.98 * promised - LENGTH_TOLERANCE:
-        raise HemhawError(f"{name}: cut short: it has {count / RATE:.1f} of the {promised:.1f} s that it promises")
+    _check_length(name, count / RATE, promised, start, frames)
 
 
-def _promised_seconds(container: av.container.InputContainer) -> float:
-    """The track's length where the header states it, and 0 where FFmpeg would only guess from the bit rate."""
-    stream, format = container.streams.audio[0], container.format.name
-    is_stated = format == "flac" or "mp4" in format or (format == "mp3" and stream.start_time)
-    return float(stream.duration * stream.time_base) if is_stated and stream.duration and stream.time_base else 0.0
+def _check_length(name: str, seconds: float, promised: float, start: float, frames: SoundFrames) -> None:
+    if not seconds:
+        raise HemhawError(f"{name}: {'damaged, or not audio' if frames.damaged_at else 'holds no audio samples'}")
+    if (lacking := promised - max(seconds, frames.end) - LENGTH_TOLERANCE) > 0:
+        message = f"{name}: cut short: it has {seconds:.1f} of the {promised:.1f} s that it promises"
+        if lacking > 0.02 * promised:  # less may be an editor's stale header
+            raise HemhawError(message)
+        log.warning("%s", message)
+    if frames.damaged_at:
+        count, first = len(frames.damaged_at), frames.damaged_at[0]
+        log.warning("%s: skipped damaged packets (%d, from %.1f s on); later times may be early", name, count, first)
+    elif (missing := frames.end - start - seconds) > LENGTH_TOLERANCE:
+        log.warning("%s: the sound has %.1f s of gaps, which its times don't count", name, missing)
 
 
 def resample_blocks(blocks: Iterable[Floats], rate: int, block: int = BLOCK) -> Iterator[Floats]:
@@ -84,9 +83,15 @@ def _resampled(frames: Iterable[av.AudioFrame], block: int, name: str) -> Iterat
     resampler, setup = None, None
     for frame in frames:
         if setup != (setup := (frame.sample_rate, frame.format.name, frame.layout.name)):
+            if not LOWEST_RATE <= frame.rate <= HIGHEST_RATE or frame.layout.nb_channels > MAX_CHANNELS:
+                raise HemhawError(
+                    f"{name}: has {frame.layout.nb_channels} channels at {frame.rate} Hz; "
+                    f"the limits are {MAX_CHANNELS} channels, and {LOWEST_RATE} to {HIGHEST_RATE} Hz"
+                )
             # Joined files and broadcasts change format on the way. The first layout stays, so that channels do.
             yield from _arrays(resampler.resample(None) if resampler else [], name)
-            resampler = av.AudioResampler("flt", resampler.layout if resampler else frame.layout, RATE, block)
+            layout = resampler.layout if resampler else frame.layout
+            resampler = av.AudioResampler("flt", layout, RATE, block, threads=1)
         assert resampler
         frame.pts = None
         yield from _arrays(resampler.resample(frame), name)
@@ -108,6 +113,10 @@ def mix_down(samples: Floats) -> Floats:
     covariance = np.cov(samples) if samples.shape[1] > 1 else np.eye(len(samples))
     signs = np.where(covariance[covariance.diagonal().argmax()] < 0, -1, 1).astype(np.float32)
     return np.asarray(signs @ samples / len(samples))
+
+
+def seconds_in(blocks: Iterable[Floats]) -> float:
+    return sum(int(block.shape[1]) for block in blocks) / RATE
 
 
 def read_mono(path: Path) -> Floats:

@@ -5,15 +5,15 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hemhaw.api.detect import LIVE_BLOCK, Detections, chosen_detector, detect_sources, stream_fillers
+from hemhaw.api.detect import LIVE_BLOCK, chosen_detector, detect_sources, stream_fillers
+from hemhaw.api.threads import with_progress
 from hemhaw.audio.decode import WITHOUT_DELAY, decode_blocks
-from hemhaw.cli.detection import add_detector_arguments
+from hemhaw.cli.detection import add_detector_arguments, add_jobs_argument
 from hemhaw.cli.output import add_output_arguments, write_output
 from hemhaw.detector.loading import Detector
-from hemhaw.detector.sources import Source, find_sources
+from hemhaw.detector.sources import find_sources
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import BY_SUFFIX, FORMATS, ONE_RECORDING, SUFFIXES, labels_text
 from hemhaw.formats.safe_output import check_output
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser, "a file, or a folder to hold a file for each recording (default: stdout)")
     add_detector_arguments(parser)
     add("--transcript", type=Path, metavar="FILE", help="timed words or plain text, for a word-level --model")
-    add("--jobs", type=int, metavar="N", help="recordings at a time (default: one for each core, up to 4)")
+    add_jobs_argument(parser)
     add("--stream", action="store_true", help="follow audio on stdin, and print each filler as a line of JSON")
     add("--raw-rate", type=int, metavar="HZ", help="with --stream: stdin is raw 16-bit mono at this rate")
 
@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
         check_output(path, args.force, inputs)
 
     found, failed = [], 0
-    for item in _with_progress(detect_sources(sources, detector, args.channel, args.transcript, args.jobs), sources):
+    results = detect_sources(sources, detector, args.channel, args.transcript, args.jobs)
+    for item in with_progress(results, "Detecting", len(names)):
         if item.error:
             log.error("error: %s", item.error)
             failed += 1
@@ -66,16 +67,6 @@ def run(args: argparse.Namespace) -> int:
     if found:
         write_output(labels_text(found, format), output)
     return 1 if failed else 0
-
-
-def _with_progress(items: Iterator[Detections], sources: Sequence[Source]) -> Iterator[Detections]:
-    if len(sources) == 1 or not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    total = sum(len(source.names) for source in sources)
-    return iter(track(items, "Detecting", total, console=Console(stderr=True), transient=True))
 
 
 def _stream(args: argparse.Namespace, detector: Detector) -> int:

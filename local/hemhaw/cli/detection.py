@@ -3,9 +3,16 @@
 import argparse
 from pathlib import Path
 
+from hemhaw.api.threads import MOST_JOBS
+
 
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", type=Path, metavar="PACK", help="a pack from stage 13 (default: the shipped detector)")
     add("--threshold", type=float, metavar="X", help="the least confidence to count, from 0 to 1 (default: the pack's)")
     add("--channel", type=int, metavar="N", help="hear only this channel, counted from 1 (default: all)")
+
+
+def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = f"recordings at a time (default: one for each core, up to {MOST_JOBS})"
+    parser.add_argument("--jobs", type=int, metavar="N", help=meaning)

@@ -7,9 +7,10 @@ import logging
 import sys
 from pathlib import Path
 
-from hemhaw.api.insert import MAX_CHARACTERS, Options, insert_details
+from hemhaw.api.insert import Options, insert_details
 from hemhaw.cli.output import add_output_arguments, write_output
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import MAX_INSERT_CHARACTERS
 from hemhaw.formats.safe_output import check_output
 from hemhaw.formats.text import decode
 from hemhaw.insertion.inserter import NATURAL_RATE
@@ -53,9 +54,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _read(path: Path | None) -> str:
     from_stdin = path is None or str(path) == "-"
-    name, limit = "standard input" if from_stdin else str(path), 4 * MAX_CHARACTERS
+    name, limit = "standard input" if from_stdin else str(path), 4 * MAX_INSERT_CHARACTERS
     with open(sys.stdin.fileno() if from_stdin else name, "rb", closefd=not from_stdin) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
-        raise HemhawError(f"{name}: longer than the limit of {MAX_CHARACTERS:,} characters; split it")
+        raise HemhawError(f"{name}: longer than the limit of {MAX_INSERT_CHARACTERS:,} characters; split it")
     return decode(data, name)

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from hemhaw.api.report import SHORTEST_PAUSE, report
-from hemhaw.cli.detection import add_detector_arguments
+from hemhaw.cli.detection import add_detector_arguments, add_jobs_argument
 from hemhaw.cli.output import add_output_arguments, write_output
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--shortest-pause", type=float, default=SHORTEST_PAUSE, metavar="SECONDS", help="default: %(default)s")
     add("--no-clips", dest="clips", action="store_false", help="put no audio in the page")
     add_detector_arguments(parser)
-    add("--jobs", type=int, metavar="N", help="recordings at a time (default: one for each core, up to 4)")
+    add_jobs_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -11,11 +11,11 @@ from pathlib import Path
 from hemhaw.corpora.ami_annotations import read_participants
 from hemhaw.corpora.archives import visible_files
 from hemhaw.corpora.corpus import Prepared, Settings
-from hemhaw.corpora.recordings import media_duration, within
+from hemhaw.corpora.recordings import media_duration
 from hemhaw.corpora.transcripts import normalise_spans
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance
-from hemhaw.formats.spans import Span
+from hemhaw.formats.spans import Span, excerpts
 from hemhaw.formats.text import read_text
 
 
@@ -38,7 +38,7 @@ def prepare(source: Path, settings: Settings) -> Prepared:
         if not heard:
             raise HemhawError(f"{table}:{rows.line_num}: no words for agent {row['agent']} of {row['meeting']}")
         key = "_".join(path.stem.split())
-        words = within([word for one in heard for word in one.words()], offset, media_duration(path))
+        [words] = excerpts((word for one in heard for word in one.words()), [(offset, offset + media_duration(path))])
         times[key] = normalise_spans(words, data.fillers)
         data.recordings[key] = str(path.resolve())
         data.utterances[key] = Utterance(key, key, key, words=tuple(word.label for word in times[key]))

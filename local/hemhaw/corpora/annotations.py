@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hemhaw.corpora.recordings import MEDIA_SUFFIXES
-from hemhaw.corpora.transcripts import normalise
+from hemhaw.corpora.transcripts import filler_type
 from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.labels import BY_SUFFIX, Labels, as_id, read_labels
@@ -16,9 +16,6 @@ from hemhaw.formats.tables import raise_faults, read_table
 from hemhaw.formats.text import numbered_lines
 
 TRANSCRIPT_SUFFIXES = (".txt", ".lab")
-UNTYPED = "fp"
-"""The type of a filler that is marked without saying which it is."""
-_UNTYPED_LABEL = re.compile(r"\W*(fp|filler|filled.?pause|hesitation)\W*|", re.IGNORECASE)
 _SILENCE = ("sil", "sp", "spn", "silence", "silent")
 _SPEAKER = re.compile(r"(\[[\d:.,]+\]\s*)?\*?[^\W\d][\w.-]*( [\w.-]+)?:\s")
 
@@ -31,14 +28,6 @@ class Annotation:
     """A plain transcript."""
     timed: dict[str, list[Span]] = field(default_factory=dict)
     """As written, by kind: words (or whole utterances), phones, fillers."""
-
-
-def filler_type(label: str, fillers: FillerList) -> str | None:
-    """The type that a whole label names, if it is a filler or a neutral sound."""
-    words = normalise(label, fillers)
-    if len(words) == 1 and fillers.role(words[0]) != "word":
-        return words[0]
-    return UNTYPED if _UNTYPED_LABEL.fullmatch(label) else None
 
 
 def transcript_lines(path: Path) -> list[str]:
@@ -107,15 +96,24 @@ class _Owners:
     def __init__(self, media: dict[str, Path]) -> None:
         self.media = media
         self.by_stem: dict[str, list[str]] = {}
+        self.by_folder_name: dict[tuple[str, str], list[str]] = {}
+        self.beside = {(as_id(path.stem), path.parent): key for key, path in media.items()}
         for key, path in media.items():
-            self.by_stem.setdefault(as_id(path.stem), []).append(key)
+            self.by_stem.setdefault(stem := as_id(path.stem), []).append(key)
+            for part in set(path.parent.parts):
+                self.by_folder_name.setdefault((stem, part), []).append(key)
 
     def find(self, labels: Path, name: str) -> str | None:
         """The recording called `name`. Of several, the one whose path has most in common with the label file's."""
         name = as_id(Path(name).stem if Path(name).suffix.lower() in MEDIA_SUFFIXES else name)
         if name not in self.by_stem:
             return name if name in self.media else None
-        shared = {key: len({*self.media[key].parent.parts} & {*labels.parent.parts}) for key in self.by_stem[name]}
-        closest = [key for key, count in shared.items() if count == max(shared.values())]
-        beside = [key for key in closest if self.media[key].parent == labels.parent]
-        return (beside or closest)[0] if len(beside or closest) == 1 else None
+        if key := self.beside.get((name, labels.parent)):
+            return key
+        # Only those under the rarest of its folders' names are compared, since thousands may share a stem.
+        groups = sorted(filter(None, (self.by_folder_name.get((name, part)) for part in labels.parent.parts)), key=len)
+        rarest, folders = groups[0] if groups else self.by_stem[name], set(labels.parent.parts)
+        shared = {key: len(folders.intersection(self.media[key].parent.parts)) for key in rarest}
+        most = max(shared.values())
+        closest = [key for key, count in shared.items() if count == most]
+        return closest[0] if len(closest) == 1 else None

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from hemhaw.audio.utterances import MAX_OVERSHOOT
-from hemhaw.corpora.annotations import UNTYPED, Annotation, filler_type, find_annotations
+from hemhaw.corpora.annotations import Annotation, find_annotations
 from hemhaw.corpora.archives import visible_files
 from hemhaw.corpora.corpus import Settings
-from hemhaw.corpora.recordings import MEDIA_SUFFIXES, media_duration, within
+from hemhaw.corpora.recordings import MEDIA_SUFFIXES, media_duration
 from hemhaw.corpora.splitting import group_name
-from hemhaw.corpora.transcripts import normalise_spans
+from hemhaw.corpora.transcripts import UNTYPED, filler_type, normalise_spans
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance, read_table
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.labels import as_id, unique_names
-from hemhaw.formats.spans import Span
+from hemhaw.formats.spans import Span, excerpts
 
 SENTENCE_PAUSE = 0.5  # seconds between timed words that end a sentence, where they have no punctuation
 FEWEST_SPEAKER_FOLDERS = 3
@@ -94,7 +94,7 @@ def _unusable(path: Path, annotation: Annotation, marks_fillers: bool) -> str:
     last = max((span.end for spans in annotation.timed.values() for span in spans), default=0.0)
     try:
         duration = media_duration(path, max(last - MAX_OVERSHOOT, 0))
-    except (HemhawError, OSError) as error:
+    except HemhawError as error:
         return str(error)
     return f"has labels up to {last:.1f} s but lasts {duration:.1f} s" if last > duration + MAX_OVERSHOOT else ""
 
@@ -106,14 +106,15 @@ def _add(data: DataDir, whole: Utterance, annotation: Annotation, left_out: dict
     written = timed.pop("words", [])
     words = normalise_spans(written, data.fillers)
     if len(words) > 1.5 * len(written):  # each label is an utterance, not a word
+        parts = {kind: list(excerpts(spans, (one[:2] for one in written))) for kind, spans in timed.items()}
         for number, (start, end, text, _) in enumerate(written, 1):
             key = f"{whole.id}-{number:05d}"
             if end <= start:
                 left_out[key] = "has no length"
                 continue
             data.utterances[key] = replace(whole, id=key, start=start, end=end, words=(text,))
-            for kind, spans in timed.items():
-                data.labels.setdefault(kind, {})[key] = within(spans, start, end - start)
+            for kind, part in parts.items():
+                data.labels.setdefault(kind, {})[key] = part[number - 1]
         return
     lines = _lines(written) if words else annotation.lines
     data.utterances[whole.id] = replace(whole, words=None if lines is None else tuple(f"{one}\n" for one in lines))

@@ -8,14 +8,14 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from hemhaw.corpora.annotations import TRANSCRIPT_SUFFIXES, filler_type, transcript_lines
+from hemhaw.corpora.annotations import TRANSCRIPT_SUFFIXES, transcript_lines
 from hemhaw.corpora.archives import visible_files
 from hemhaw.corpora.audio_folder import read_audio_folder
 from hemhaw.corpora.corpus import SETS, Prepared, Settings
 from hemhaw.corpora.numbers import spell_numbers
 from hemhaw.corpora.recordings import MEDIA_SUFFIXES
 from hemhaw.corpora.splitting import fill_sets
-from hemhaw.corpora.transcripts import normalise, normalise_spans, sentences
+from hemhaw.corpora.transcripts import filler_type, normalise, normalise_spans, sentences
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance, is_data_dir, read_data_dir
 from hemhaw.formats.fillers import FillerList

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hemhaw.audio.decode import RATE
+from hemhaw.audio.decode import seconds_in
 from hemhaw.audio.utterances import MAX_OVERSHOOT, recording_blocks
 from hemhaw.corpora.splitting import linked_groups
 from hemhaw.errors import HemhawError
@@ -49,10 +49,10 @@ def find_faults(folder: Path, read_audio: bool) -> tuple[DataDir, list[str]]:
 
 def _audio_faults(data: DataDir, recordings: Table, segments: Table) -> list[str]:
     faults = []
-    for keys in data.batches():
+    for keys in data.batches(1):
         recording = data.utterances[keys[0]].recording
         try:
-            length = sum(block.shape[1] for block in recording_blocks(recording, data.recordings[recording])) / RATE
+            length = seconds_in(recording_blocks(recording, data.recordings[recording]))
         except HemhawError as error:
             faults.append(f"{recordings.where(recording)}: {error}")
             continue

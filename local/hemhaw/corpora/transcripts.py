@@ -15,6 +15,9 @@ _SPLIT_MARKS = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|-{2,}")
 _INITIALS = re.compile(r"(?<![\w.])(?:[^\W\d]\.)+[^\W\d](?!\w)")
 _SENTENCE_END = re.compile(r"""(?<=[.?!])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)["”')]*\s+|(?<=[。？！])""")
 _BREAK = "|"
+UNTYPED = "fp"
+"""The type of a filler that is marked without saying which it is."""
+_UNTYPED_LABEL = re.compile(r"\W*(fp|filler|filled.?pause|hesitation)\W*|", re.IGNORECASE)
 
 
 def sentences(text: str) -> list[str]:
@@ -50,6 +53,14 @@ def normalise_spans(spans: Iterable[Span], fillers: FillerList) -> list[Span]:
         step = (end - start) / max(len(words), 1)
         timed += [Span(start + n * step, start + (n + 1) * step, word, confidence) for n, word in enumerate(words)]
     return timed
+
+
+def filler_type(label: str, fillers: FillerList) -> str | None:
+    """The type that a whole label names, if it is a filler or a neutral sound."""
+    words = normalise(label, fillers)
+    if len(words) == 1 and fillers.role(words[0]) != "word":
+        return words[0]
+    return UNTYPED if _UNTYPED_LABEL.fullmatch(label) else None
 
 
 def _marked_filler(markup: str, fillers: FillerList) -> str:

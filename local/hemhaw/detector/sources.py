@@ -17,10 +17,9 @@ from hemhaw.corpora.recordings import MEDIA_SUFFIXES
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import Utterance, is_data_dir, read_data_dir
 from hemhaw.formats.labels import unique_names
+from hemhaw.formats.limits import HIGHEST_RATE, LOWEST_RATE, MAX_CHANNELS
 
 PathName = str | os.PathLike[str]
-MAX_CHANNELS = 64
-LOWEST_RATE, HIGHEST_RATE = 4000, 768000
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def _recordings(folder: Path) -> Iterator[Source]:
     data = read_data_dir(folder)
     if not data.recordings:
         raise HemhawError(f"{folder}: this data directory has no wav.scp")
-    for keys in data.batches():
+    for keys in data.batches(1):
         utterances = tuple(data.utterances[key] for key in keys)
         name = utterances[0].recording
         entry = data.recordings[name]

@@ -2,19 +2,20 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from hemhaw.editing.edits import Action, Edit
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels import Labelled, as_id, labels_text, read_labels
+from hemhaw.formats.labels import Labelled, as_id, check_filler_types, labels_text, read_labels
 from hemhaw.formats.spans import Span
 
 log = logging.getLogger(__name__)
 
 # CTM and RTTM have no room for spaces, and hold underscores instead.
-_WORD_BREAK = re.compile(r"[\s_:,]+")
+_ORDER = re.compile(rf"\W*+({'|'.join(get_args(Action))})(?![^\W_])[\s_:,]*(.*)", re.IGNORECASE | re.DOTALL)
 
 
 def cut_list_text(edits: Iterable[Edit], media: Path, duration: float, format: str) -> str:
@@ -34,17 +35,17 @@ def read_cut_list(path: Path, media: Path) -> list[Edit | Span]:
     elif others and path.stem not in labels:  # a list without names goes under its own
         log.warning("%s was made for %s, and is applied to %s", path, others, name)
     rows = [_row(span, path) for key in mine or labels for span in labels[key]]
-    types = sorted({row.label for row in rows if isinstance(row, Span)})
+    fillers = [row for row in rows if isinstance(row, Span)]
+    check_filler_types(path, {name: fillers})
+    types = sorted({filler.label for filler in fillers})
     if types and any(isinstance(row, Edit) for row in rows):
         log.warning("%s: rows labelled %s are taken for fillers to remove", path, ", ".join(map(repr, types[:5])))
     return rows
 
 
 def _row(span: Span, path: Path) -> Edit | Span:
-    first, *rest = _WORD_BREAK.split(span.label, maxsplit=1)
-    for action in get_args(Action):
-        if first.lower() == action:
-            return Edit(span.start, span.end, action, "".join(rest), span.confidence)
+    if order := _ORDER.match(unicodedata.normalize("NFKC", span.label)):
+        return Edit(span.start, span.end, cast(Action, order[1].lower()), order[2], span.confidence)
     if " " in span.label and span.label.lower() != "filled pause":
         raise HemhawError(
             f"{path}: the label {span.label[:40]!r} at {span.start:g} s should start with cut, mute or keep, "

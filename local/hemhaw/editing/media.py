@@ -1,7 +1,6 @@
 """Reading a media file as it is: its own rate, depth and clock."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain, groupby, repeat
 from pathlib import Path
@@ -13,16 +12,10 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.decode import SELF_CONTAINED
+from hemhaw.audio.containers import SoundFrames, open_media, start_time
 
 CLOCK_SLACK = 0.015  # seconds; timestamps are often rounded, or jitter a little
 FASTEST_FRAME_RATE, USUAL_FRAME_RATE = 240, Fraction(60)
-
-
-@contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
-    with path.open("rb") as file, av.open(file, "r", options=SELF_CONTAINED, metadata_errors="ignore") as container:
-        yield container
 
 
 def moving_picture(container: InputContainer) -> av.VideoStream | None:
@@ -37,10 +30,6 @@ def frame_rate(picture: av.VideoStream) -> Fraction:
     return rate if rate <= FASTEST_FRAME_RATE else USUAL_FRAME_RATE
 
 
-def start_time(stream: av.stream.Stream) -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
-
-
 def sound_tracks(container: InputContainer) -> list[av.AudioStream]:
     """Those that can be decoded."""
     return [track for track in container.streams.audio if track.codec_context]
@@ -51,7 +40,7 @@ def track_blocks(path: Path, index: int, rate: int, duration: float) -> Iterator
     with open_media(path) as container:
         first, track = container.streams.audio[0], container.streams[index]
         assert isinstance(track, av.AudioStream)
-        blocks = _blocks(container.decode(track), rate, track.layout)
+        blocks = _blocks(SoundFrames(container, track), rate, track.layout)
         if track is first:
             yield from blocks
             return
@@ -96,7 +85,7 @@ def sound_clock(path: Path) -> Clock:
     meetings: list[tuple[float, float]] = []
     counted, lead = 0.0, np.inf
     with open_media(path) as container:
-        for frame in container.decode(audio=0):
+        for frame in SoundFrames(container, container.streams.audio[0]):
             if frame.time is not None and abs(frame.time - counted - lead) > CLOCK_SLACK:
                 meetings.append((counted, frame.time))
                 lead = frame.time - counted

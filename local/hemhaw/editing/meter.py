@@ -9,8 +9,9 @@ import numpy as np
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.activity import HOP, levels
+from hemhaw.audio.containers import open_media
 from hemhaw.audio.decode import RATE
-from hemhaw.editing.media import open_media, sound_tracks, track_blocks
+from hemhaw.editing.media import sound_tracks, track_blocks
 from hemhaw.errors import HemhawError
 
 

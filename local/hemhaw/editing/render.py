@@ -14,9 +14,10 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Disposition
 
 from hemhaw.arrays import Floats
+from hemhaw.audio.containers import open_media
 from hemhaw.editing.edits import Edit, output_times, pieces, stretches
 from hemhaw.editing.encoders import FORMATS, Format, add_picture, add_sound, in_colours_of, lasting_tags
-from hemhaw.editing.media import Clock, frame_rate, moving_picture, open_media, sound_clock, sound_tracks, track_blocks
+from hemhaw.editing.media import Clock, frame_rate, moving_picture, sound_clock, sound_tracks, track_blocks
 from hemhaw.editing.picture import follow_cuts
 from hemhaw.editing.splice import splice
 from hemhaw.errors import HemhawError

@@ -1,7 +1,8 @@
 """Which fillers a transcript lacks, whose they are, and how to spell them there."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from hemhaw.editing.restore_places import find_places
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.spans import Span
 from hemhaw.formats.transcripts.words import UNSPACED, Insertion, Word
+from hemhaw.scoring.intervals import as_intervals, in_order
 
 REACH = 5.0  # seconds; a filler further than this from every word is in a stretch that was not transcribed
 LEAD_IN = 1.0  # seconds before a cue within which a filler opens it, however near the last one is
@@ -33,16 +35,15 @@ def plan_insertions(
     language: FillerList,
 ) -> Plan:
     written = [np.array([_is_filler(word.text, language) for word in words], bool) for words in tracks]
-    times = [np.array([(word.start, word.end) for word in words]).reshape(-1, 2) for words in tracks]
     plan = Plan([], [], [])
     owned: list[list[Span]] = [[] for _ in tracks]
-    for filler in sorted(fillers):
-        # It is the nearest word's speaker's, unless another speaker has a filler written there.
-        gaps = [np.maximum(own[:, 0] - filler.end, filler.start - own[:, 1]) for own in times]
-        nearest = [
-            np.where(marks & (gap < 0), -np.inf, gap).min(initial=np.inf)
-            for gap, marks in zip(gaps, written, strict=True)
-        ]
+    fillers = sorted(fillers)
+    # It is the nearest word's speaker's, unless another speaker has a filler written there.
+    distances = [
+        np.where(_distances(fillers, itertools.compress(words, marks)) < 0, -np.inf, _distances(fillers, words))
+        for words, marks in zip(tracks, written, strict=True)
+    ]
+    for filler, *nearest in zip(fillers, *distances, strict=True):
         (owned[np.argmin(nearest)] if min(nearest, default=np.inf) <= REACH else plan.left_out).append(filler)
     for words, marks, own in zip(tracks, written, owned, strict=True):
         plan.insertions.append([])
@@ -58,6 +59,17 @@ def plan_insertions(
             text = style.write(_spelling(filler.label, language, style.unspaced), words, place, after)
             plan.insertions[-1].append(Insertion(filler._replace(label=text), place - after, after))
     return plan
+
+
+def _distances(fillers: Sequence[Span], words: Iterable[Word]) -> Floats:
+    """The seconds from each filler to the nearest word; below 0 where they overlap."""
+    starts, ends = in_order(np.array([(word.start, word.end) for word in words]).reshape(-1, 2)).T
+    first, last = as_intervals(fillers).T
+    # A word's distance is the larger of its start after the filler and its end before it. In order of start the one
+    # rises and the least of the other falls, so the nearest word is where they cross.
+    reach = np.maximum.accumulate(ends)
+    crossing = np.searchsorted(starts + reach, first + last)
+    return np.asarray(np.minimum(first - np.r_[-np.inf, reach][crossing], np.r_[starts, np.inf][crossing] - last))
 
 
 def _is_filler(text: str, language: FillerList) -> bool:
@@ -116,4 +128,6 @@ class _Style(NamedTuple):
             filler = filler.capitalize()
         if not self.punctuated or self.unspaced or mark.isalnum():
             return filler
-        return filler + ("." if opens_sentence and after else ",")
+        # The next word keeps its capital, which would be wrong after a comma unless the word is "I".
+        stands_alone = after or (filler.istitle() and not re.match(r"I\b", words[place].text))
+        return filler + ("." if opens_sentence and stands_alone else ",")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hemhaw.arrays import Floats, Ints, Mask
-from hemhaw.audio.activity import FRAMES_PER_SECOND, runs
+from hemhaw.audio.activity import FRAMES_PER_SECOND, frames_between, runs
 from hemhaw.formats.spans import Span
 from hemhaw.formats.transcripts.words import Word
 
@@ -76,14 +76,10 @@ def _nearby(words: Sequence[Word], fillers: Sequence[Span], speech: Floats) -> F
     """The sound that these words may account for."""
     near = np.zeros(len(speech), bool)
     for start, end in {(word.start, word.end) for word in words}:
-        near[_frames(start - SLACK, end + SLACK)] = True
+        near[frames_between(start - SLACK, end + SLACK)] = True
     for filler in fillers:
-        near[_frames(filler.start, filler.end)] = False
+        near[frames_between(filler.start, filler.end)] = False
     return near * speech
-
-
-def _frames(start: float, end: float) -> slice:
-    return slice(max(round(start * FRAMES_PER_SECOND), 0), round(end * FRAMES_PER_SECOND))
 
 
 def _usual_seconds(text: str) -> float:
@@ -145,7 +141,7 @@ class _Costs:
             cost += np.where((counts == 1) & self.written[before][:, None], -WRITTEN_REWARD, NEVER * counts)
             cost -= LEAD_REWARD * self.leads[before][:, None]
         else:
-            heard = self.speech[_frames(piece.start, piece.end)].sum()
+            heard = self.speech[frames_between(piece.start, piece.end)].sum()
             usual = np.abs(self.elapsed[after][None, :] - self.elapsed[before][:, None]) + DRAWN_OUT
             mismatch = LENGTH_COST * (heard - usual) ** 2 / (heard + usual)
             cost += np.where(counts > 0, mismatch, WORDLESS_COST * max(heard - BREATH, 0))

@@ -12,8 +12,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from hemhaw.audio.containers import open_media, start_time
 from hemhaw.editing.edits import Edit, stretches
-from hemhaw.editing.media import frame_rate, moving_picture, open_media, sound_clock, start_time
+from hemhaw.editing.media import frame_rate, moving_picture, sound_clock
 from hemhaw.errors import HemhawError
 
 SOUND_FRAME_RATE = Fraction(30)

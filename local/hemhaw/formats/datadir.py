@@ -1,5 +1,6 @@
 """Kaldi data directories."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ from hemhaw.formats.text import write_lines
 
 LABEL_FILES = ("words", "phones", "fillers")
 TABLE_FILES = ("utt2spk", "spk2utt", "wav.scp", "segments", "text", "feats.scp")
+MOST_BATCHES = 256
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,17 @@ class DataDir:
     "fillers", every filler is taken to be marked, so an utterance without an entry has none."""
     feats: dict[str, str] = field(default_factory=dict)
 
-    def batches(self, recordings_each: int = 1) -> list[list[str]]:
-        """Utterance ids in groups that never split a recording, so that each is decoded once."""
+    def batches(self, recordings_each: int | None = None) -> list[list[str]]:
+        """Utterance ids in groups that never split a recording, so that each is decoded once.
+
+        By default there are at most MOST_BATCHES, which is enough to share among jobs and few enough to cost little.
+        """
         by_recording: dict[str, list[str]] = {}
         for key, utterance in sorted(self.utterances.items()):
             by_recording.setdefault(utterance.recording, []).append(key)
         groups = list(by_recording.values())
-        starts = range(0, len(groups), recordings_each)
-        return [[key for group in groups[start : start + recordings_each] for key in group] for start in starts]
+        size = recordings_each or math.ceil(len(groups) / MOST_BATCHES) or 1
+        return [[key for group in groups[at : at + size] for key in group] for at in range(0, len(groups), size)]
 
     def subset(self, keys: Iterable[str]) -> "DataDir":
         """Only these utterances, with their recordings, labels and features."""
@@ -87,7 +92,8 @@ def scan_data_dir(folder: Path, *, check_files: bool = False) -> tuple[DataDir, 
     if not any(by_utterance):
         raise HemhawError(f"{folder}: not a data directory (utt2spk, wav.scp and text are missing or empty)")
     _check_values(speakers, recordings, feats)
-    sources = {key: _locate(entry, folder) for key, entry in recordings.items()}
+    bases = [folder.resolve(), *folder.resolve().parents][:3]
+    sources = {key: _locate(entry, bases) for key, entry in recordings.items()}
     for key, source in sources.items() if check_files else ():
         if source and not source.endswith("|") and not _is_file(source):
             recordings.reject(key, f"is {source}, which does not exist")
@@ -154,18 +160,18 @@ def _is_file(path: str | Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 (never raises, even on a word too long for a file name)
 
 
-def _locate(entry: str, folder: Path) -> str:
+def _locate(entry: str, bases: list[Path]) -> str:
     """A wav.scp entry that works from here.
 
-    Kaldi takes relative paths from the current folder. Failing that, we try the data directory and the two above it,
-    where the recipe that wrote them would have run.
+    Kaldi takes relative paths from the current folder. Failing that, we try `bases`: the data directory and the two
+    above it, where the recipe that wrote them would have run.
     """
     if entry.startswith(("cd /", "cd '/")):
         return entry
     is_command = entry.endswith("|")
     names = [word.strip("\"'<|") for word in entry.split()] if is_command else [entry]
     lost = [name for name in names if not name.startswith("/") and not _is_file(name)]
-    for base in [folder.resolve(), *folder.resolve().parents][:3] if lost else ():
+    for base in bases:
         if any(_is_file(base / name) for name in lost):
             return f"cd {shlex.quote(str(base))} && {entry}" if is_command else str(base / entry)
     return entry

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import MAX_SETTINGS_BYTES
 from hemhaw.formats.text import numbered_lines, write_lines
 
 ROLES = ("filler", "neutral", "word")
@@ -49,7 +50,7 @@ def read_fillers(path: Path) -> FillerList:
     """Read lines of `type role spelling...`. A type's name is always one of its spellings."""
     roles: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    for number, line in numbered_lines(path):
+    for number, line in numbered_lines(path, MAX_SETTINGS_BYTES):
         fields = unicodedata.normalize("NFKC", line).partition("#")[0].replace(",", " ").lower().split()
         if not fields:
             continue

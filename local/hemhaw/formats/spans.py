@@ -1,6 +1,7 @@
 """Labelled stretches of time."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 
@@ -15,6 +16,19 @@ class Span(NamedTuple):
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+
+def excerpts(spans: Iterable[Span], windows: Iterable[tuple[float, float]]) -> Iterator[list[Span]]:
+    """The spans of each (start, end), in its own time. One that an edge cuts is shortened if its middle is inside."""
+    ordered = sorted(spans, key=lambda span: span.middle)
+    middles = [span.middle for span in ordered]
+    for start, end in windows:
+        inside = ordered[bisect_left(middles, start) : bisect_left(middles, end)]
+        yield sorted(Span(max(one.start - start, 0), min(one.end, end) - start, *one[2:]) for one in inside)
 
 
 def ctm_lines(name: str, spans: Iterable[Span]) -> list[str]:

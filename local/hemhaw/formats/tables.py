@@ -18,7 +18,7 @@ class Table(dict[str, str]):
         self.lines: dict[str, int] = {}
         self.rejected: set[str] = set()
         for number, line in numbered_lines(path) if path.exists() else ():
-            key, *rest = line.lstrip("\ufeff").split(None, 1) or ["\ufeff"]  # files joined with cat keep their BOMs
+            key, *rest = line.split(None, 1)
             if key not in self:
                 self[key], self.lines[key] = "".join(rest), number
                 continue

@@ -1,35 +1,50 @@
 """The one place where users' text files become strings."""
 
+import os
 from collections.abc import Iterable, Iterator
+from json import detect_encoding
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from hemhaw.errors import HemhawError
-
-MAX_TEXT_BYTES = 2**30
+from hemhaw.formats.limits import MAX_TEXT_BYTES as MAX_TEXT_BYTES
+from hemhaw.formats.limits import MIB
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text in `data`, without its byte order mark and with its line ends as they are."""
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16"], threshold=float("inf"), preemptive_behaviour=False
-    ).best()
-    if match is None or (match.encoding == "utf_16" and not match.bom) or "\0" in str(match):
-        raise HemhawError(f"{name}: not UTF-8 or UTF-16 text; save it as UTF-8")
-    return str(match)
+    """The Unicode text in `data`, without its byte order mark and with its line ends as they are.
+
+    Eight-bit encodings are refused: a few words are too little to tell them apart, and a wrong guess would be silent.
+    """
+    try:
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise HemhawError(f"{name}:{line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    if "\0" in text:
+        raise HemhawError(f"{name}: not plain text; save it as UTF-8")
+    return text
 
 
-def read_text(path: Path) -> str:
-    """A file's text, with every line ending in a line feed."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise HemhawError(f"{path}: larger than the limit of 1 GiB for a text file")
-    return decode(path.read_bytes(), str(path)).replace("\r\n", "\n").replace("\r", "\n")
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The contents of a file or a pipe, of at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            if size <= limit and len(data := file.read(size or limit + 1)) <= limit:
+                return data
+    except OSError as error:
+        raise HemhawError(f"{path}: {error.strerror}") from None
+    raise HemhawError(f"{path}: larger than the limit of {limit / MIB:.0f} MiB for such a file")
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """A file's text, with line feeds for line ends, and without the byte order marks that `cat` leaves inside."""
+    return decode(read_bytes(path, limit), str(path)).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+
+
+def numbered_lines(path: Path, limit: int = MAX_TEXT_BYTES) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number for error messages."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, limit).split("\n"), 1):
         if stripped := line.strip():
             yield number, stripped
 

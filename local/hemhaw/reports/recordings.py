@@ -45,11 +45,17 @@ class Recording:
         """Where speakers overlap, a filler counts once, for whoever began last."""
         turns = sorted(turns, key=lambda turn: turn.start)
         busy = sound.copy()
-        for filler in sorted(fillers):
+        to_come, begun = turns[::-1], list[Turn]()
+        for filler in sorted(fillers, key=lambda filler: filler.middle):
             busy[frames_between(filler.start, filler.end)] = True
-            middle = (filler.start + filler.end) / 2
-            if turn := next((turn for turn in reversed(turns) if turn.start <= middle < turn.end), None):
-                self.fillers.append(Mark(filler, turn.owner, " ".join(turn.words) * (len(turn.words) <= LONGEST_QUOTE)))
+            while to_come and to_come[-1].start <= filler.middle:
+                begun.append(to_come.pop())
+            while begun and begun[-1].end <= filler.middle:
+                begun.pop()
+            for turn in begun[-1:]:
+                quote = " ".join(turn.words) if len(turn.words) <= LONGEST_QUOTE else ""
+                self.fillers.append(Mark(filler, turn.owner, quote))
+        self.fillers.sort()
         for owner, own in itertools.groupby(sorted(turns, key=lambda turn: turn.owner), lambda turn: turn.owner):
             stretches = _joined(list(own))
             self.seconds[owner] = sum(end - start for start, end in stretches)

@@ -60,6 +60,8 @@ def judge(
 
     The more confident detections are matched first, so no verdict changes when a threshold removes the others.
     """
+    if not detections:  # as most of many short utterances
+        return Verdicts(np.zeros(0, bool), np.zeros(0, bool), np.zeros(0), np.zeros(0), np.zeros(0))
     found = as_intervals(detections)
     confidence = np.array([span.confidence for span in detections], dtype=np.float64)
     seconds = found[:, 1] - found[:, 0]
@@ -69,14 +71,16 @@ def judge(
     if protocol == "gap":
         on_sound = seconds_on(found, union(as_intervals(token.span for token in reference.tokens)))
         silent = on_sound < seconds / 2 - TOLERANCE
-        in_gaps = overlapping(found, _gaps(fillers, words))
-        candidates = [[] if is_silent else gaps for gaps, is_silent in zip(in_gaps, silent, strict=True)]
+        gaps, places = np.unique(_gaps(fillers, words), axis=0, return_counts=True)  # thousands may share one
+        in_gaps = overlapping(found, gaps)
+        candidates = [[] if is_silent else some for some, is_silent in zip(in_gaps, silent, strict=True)]
         excused = ~silent & (on_words < seconds / 3 - TOLERANCE)
     else:
         candidates = overlapping(found, fillers) if protocol == "overlap" else _within_collar(found, fillers, collar)
+        places = np.ones(len(fillers), np.intp)
         excused = seconds_on(found, union(as_intervals(reference.spans("neutral")))) > TOLERANCE
     order = np.lexsort((found[:, 1], found[:, 0], -seconds_on(found, union(fillers)), -confidence))
-    hit = match_one_to_one(candidates, order.tolist())
+    hit = match_one_to_one(candidates, order.tolist(), places.tolist())
     return Verdicts(hit, ~hit & ~excused, confidence, seconds, on_words)
 
 
@@ -85,7 +89,7 @@ def _gaps(fillers: Floats, words: Floats) -> Floats:
     before = np.searchsorted(words[:, 0], fillers.mean(axis=1))
     previous_end = np.r_[-np.inf, np.maximum.accumulate(words[:, 1])][before]
     next_start = np.r_[words[:, 0], np.inf][before]
-    return in_order(np.column_stack([np.minimum(previous_end, fillers[:, 0]), np.maximum(next_start, fillers[:, 1])]))
+    return np.column_stack([np.minimum(previous_end, fillers[:, 0]), np.maximum(next_start, fillers[:, 1])])
 
 
 def _within_collar(found: Floats, fillers: Floats, collar: float) -> list[list[int]]:

@@ -1,5 +1,7 @@
 """Stretches of time as arrays (count, 2) of start and end, in seconds."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -39,37 +41,47 @@ def seconds_on(intervals: Floats, cover: Floats) -> Floats:
 
 def overlapping(intervals: Floats, targets: Floats) -> list[list[int]]:
     """For each interval, the indices of the targets that it overlaps. The targets are in order of start."""
-    firsts = np.searchsorted(np.maximum.accumulate(targets[:, 1]), intervals[:, 0] + TOLERANCE)
-    stops = np.searchsorted(targets[:, 0], intervals[:, 1] - TOLERANCE)
-    ends = targets[:, 1].tolist()
-    return [
-        [index for index in range(first, stop) if ends[index] >= start + TOLERANCE]
-        for start, first, stop in zip(intervals[:, 0].tolist(), firsts.tolist(), stops.tolist(), strict=True)
-    ]
+    found: list[list[int]] = [[] for _ in intervals]
+    (starts, ends), (target_starts, target_ends) = intervals.T.tolist(), targets.T.tolist()
+    begun, unfinished = 0, list[int]()
+    for index in np.argsort(starts).tolist():
+        # Those that began earlier and go on, and then those that begin inside.
+        start = starts[index]
+        first, stop = bisect_left(target_starts, start), bisect_left(target_starts, ends[index] - TOLERANCE)
+        unfinished = [one for one in (*unfinished, *range(begun, first)) if target_ends[one] >= start + TOLERANCE]
+        begun = first
+        found[index] = [one for one in unfinished if one < stop]
+        found[index] += [one for one in range(first, stop) if target_ends[one] >= start + TOLERANCE]
+    return found
 
 
-def match_one_to_one(candidates: Sequence[Sequence[int]], order: Iterable[int]) -> Mask:
-    """Which items get a partner from their `candidates` in a largest one-to-one matching.
+def match_one_to_one(candidates: Sequence[Sequence[int]], order: Iterable[int], places: Sequence[int] = ()) -> Mask:
+    """Which items get a place among their `candidates` in a largest matching.
 
-    Items are tried in `order`, and one that has a partner may swap it but never loses it. So the result for the
-    first n items is also a largest matching of those items alone.
+    A target has one place, or as many as `places` says. Items are tried in `order`, and one that has a place may swap
+    it but never loses it. So the result for the first n items is also a largest matching of those items alone.
     """
     matched = np.zeros(len(candidates), bool)
-    owner: dict[int, int] = {}
+    owners: defaultdict[int, set[int]] = defaultdict(set)
+    hopeless: set[int] = set()  # full, as is every target that their owners could move to
     for item in order:
-        # Search breadth first for a chain of swaps that ends at a free target.
-        wanted_by = dict.fromkeys(candidates[item], -1)
+        # Search breadth first for a chain of swaps that ends at a free place.
+        wanted_by = {target: (item, -1) for target in candidates[item] if target not in hopeless}
         queue = list(wanted_by)
         for target in queue:
-            if target not in owner:
-                while wanted_by[target] >= 0:
-                    owner[target] = owner[wanted_by[target]]
-                    target = wanted_by[target]
-                owner[target] = item
+            if len(owners[target]) < (places[target] if places else 1):
+                while target >= 0:
+                    mover, left = wanted_by[target]
+                    owners[target].add(mover)
+                    owners[left].discard(mover)
+                    target = left
                 matched[item] = True
                 break
-            for other in candidates[owner[target]]:
-                if other not in wanted_by:
-                    wanted_by[other] = target
-                    queue.append(other)
+            for owner in owners[target]:
+                for other in candidates[owner]:
+                    if other not in wanted_by and other not in hopeless:
+                        wanted_by[other] = owner, target
+                        queue.append(other)
+        else:
+            hopeless.update(queue)
     return matched

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from hemhaw.audio.decode import RATE
-from hemhaw.audio.utterances import recording_blocks
-from hemhaw.corpora.annotations import UNTYPED, filler_type
-from hemhaw.corpora.transcripts import normalise_spans
+from hemhaw.corpora.transcripts import UNTYPED, filler_type, normalise_spans
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment, Kind, Token, read_alignments
 from hemhaw.formats.datadir import DataDir, Utterance, read_data_dir
@@ -70,8 +67,10 @@ def _from_data_dir(data: DataDir, utterance: Utterance) -> Alignment:
         ]
     end = utterance.end
     if end is None and utterance.recording:
-        blocks = recording_blocks(utterance.recording, data.recordings[utterance.recording])
-        end = sum(block.shape[1] for block in blocks) / RATE
+        from hemhaw.audio.decode import seconds_in  # FFmpeg takes longer to load than most scoring takes
+        from hemhaw.audio.utterances import recording_blocks
+
+        end = seconds_in(recording_blocks(utterance.recording, data.recordings[utterance.recording]))
     return Alignment((end or 0) - utterance.start, sorted(tokens))
 
 

@@ -4,13 +4,15 @@ import importlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, as_id
+from hemhaw.formats.labels.fields import Labelled, Labels, as_id, composed
+from hemhaw.formats.limits import MOST_FILLER_TYPES
 
 __all__ = [
     "BY_SUFFIX", "FORMATS", "ONE_RECORDING", "SUFFIXES", "Labelled", "Labels",
-    "as_id", "format_of", "labels_text", "read_labels", "unique_names",
+    "as_id", "check_filler_types", "format_of", "labels_text", "read_labels", "unique_names",
 ]  # fmt: skip
 
 SUFFIXES = {
@@ -38,15 +40,25 @@ def read_labels(path: Path, tier: str = "", *, format: str | None = None) -> Lab
 
     A format that holds one recording names it after the file. `tier` lists TextGrid or ELAN tiers, between commas.
     """
-    labels: Labels = importlib.import_module(f"{__name__}.{_module(format or format_of(path))}").read(path, tier)
+    labels: Labels = {}
+    for name, spans in _module(format or format_of(path)).read(path, tier).items():
+        labels.setdefault(composed(name).strip(), []).extend(spans)
     return {name: sorted(spans) for name, spans in labels.items()}
+
+
+def check_filler_types(path: Path, labels: Labels) -> None:
+    """For commands that take every label for a filler, and would so cut or count all the words of a transcript."""
+    types = Counter(span.label.lower() for spans in labels.values() for span in spans)
+    if len(types) > MOST_FILLER_TYPES:
+        commonest = ", ".join(repr(label[:30]) for label, _ in types.most_common(3))
+        raise HemhawError(f"{path}: has {len(types)} different labels, such as {commonest}; give only the fillers")
 
 
 def labels_text(recordings: Sequence[Labelled], format: str) -> str:
     """The contents of a label file, with times to the millisecond."""
     if format in ONE_RECORDING and len(recordings) != 1:
         raise HemhawError(f"the {format} format holds one recording, not {len(recordings)}; use a file for each")
-    text: str = importlib.import_module(f"{__name__}.{_module(format)}").write([one.rounded() for one in recordings])
+    text: str = _module(format).write([one.rounded() for one in recordings])
     return text
 
 
@@ -55,20 +67,21 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
     stems = [as_id(path.stem) for path in paths]
     counts = Counter(stems)
     names = []
+    repeats: Counter[str] = Counter()
     taken = {stem for stem in stems if counts[stem] == 1}
     for path, stem in zip(paths, stems, strict=True):
         name = stem
         if counts[stem] > 1:
             name = base = as_id(f"{path.absolute().parent.name}_{stem}")
-            number = 1
             while name in taken:
-                name = f"{base}_{(number := number + 1)}"
+                repeats[base] += 1
+                name = f"{base}_{repeats[base] + 1}"
             taken.add(name)
         names.append(name)
     return names
 
 
-def _module(format: str) -> str:
+def _module(format: str) -> ModuleType:
     if format not in FORMATS:
         raise HemhawError(f"unknown label format {format!r} (known: {', '.join(FORMATS)})")
-    return format
+    return importlib.import_module(f"{__name__}.{format}")

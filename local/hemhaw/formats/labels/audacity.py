@@ -1,5 +1,6 @@
 """Audacity's label tracks: start, end and label. There is no room for a confidence."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +9,17 @@ from hemhaw.errors import HemhawError
 from hemhaw.formats.labels.fields import Labelled, Labels, make_span
 from hemhaw.formats.text import numbered_lines
 
-_STARTS_WITH_TIMES = re.compile(r"\d[\d.,]* *\t *\d[\d.,]*(\s|$)|\d+[.,]\d+ +\d+[.,]\d+(\s|$)")
+_STARTS_WITH_TIMES = re.compile(r"""\d[\d.,]*+ *+\t *\d[\d.,]*+(\s|$)|"?\d++[.,]\d++[ ;,"\t]+\d++[.,]\d++([\s;,"]|$)""")
+LINES_TRIED = 10
 
 
 def is_label_track(path: Path) -> bool:
-    """Whether a .txt file holds labels rather than a transcript. An empty one is a track without labels."""
-    first = next(numbered_lines(path), None)
-    return first is None or bool(_STARTS_WITH_TIMES.match(first[1]))
+    """Whether a .txt file holds labels rather than a transcript. An empty one is a track without labels.
+
+    So is one that has been given a title or other delimiters, for which an error is better than a reading as words.
+    """
+    lines = [line for _, line in itertools.islice(numbered_lines(path), LINES_TRIED)]
+    return not lines or any(map(_STARTS_WITH_TIMES.match, lines))
 
 
 def read(path: Path, tier: str) -> Labels:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,15 +13,16 @@ from hemhaw.formats.text import read_text
 
 COLUMNS = ("file", "start", "end", "type", "confidence")
 _OTHER_NAMES = {
-    **dict.fromkeys(("recording", "name", "filename", "file name"), "file"),
+    **dict.fromkeys(("recording", "recording id", "name", "filename", "file name", "file id", "audio"), "file"),
     **dict.fromkeys(("onset", "begin", "start time", "begin time"), "start"),
     **dict.fromkeys(("offset", "stop", "end time"), "end"),
-    **dict.fromkeys(("label", "word", "text", "filler", "event label"), "type"),
+    **dict.fromkeys(("label", "word", "text", "filler", "event label", "annotation"), "type"),
     "score": "confidence",
 }
 # A spreadsheet would run a cell that starts so; an apostrophe in front keeps it text.
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 HEADER_WITHIN = 20  # lines
+log = logging.getLogger(__name__)
 
 
 def as_text_cell(text: str) -> str:
@@ -67,8 +69,10 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
                 raise HemhawError(f"{where}: more cells than the header has; put text with a {delimiter!r} in quotes")
             if len(cells) == 1 and cells[0]:
                 raise HemhawError(f"{where}: expected a row of the table, found {cells[0][:40]!r}")
-            if any(cells) and _columns(cells) != columns:  # files joined end to end repeat the header
-                yield where, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+            named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+            is_header = named["start"][:1].isalpha() and _columns(cells) == columns  # of files joined end to end
+            if any(cells) and not is_header:
+                yield where, named
     except csv.Error as error:
         raise HemhawError(f"{path}: not a readable table ({error})") from None
 
@@ -81,8 +85,20 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
             if "start" in columns and {"end", "duration"} & set(columns):
                 if twice := [column for column in COLUMNS if columns.count(column) > 1]:
                     raise HemhawError(f"{path}:{number}: more than one column could be the {twice[0]}")
+                _check_unread(f"{path}:{number}", columns)
                 return number, delimiter, columns
     raise HemhawError(f"{path}: found no header with the columns start and end, in seconds")
+
+
+def _check_unread(where: str, columns: list[str]) -> None:
+    """Under a name that we don't know, words would all pass for fillers, and several recordings for one."""
+    unread = ", ".join(repr(name[:30]) for name in columns if name and name not in (*COLUMNS, "duration"))
+    if unread and "type" not in columns:
+        raise HemhawError(
+            f"{where}: no column is called type; if one of {unread} holds the labels, rename it, or else remove them"
+        )
+    if unread and "file" not in columns:
+        log.warning("%s: no column is called file, so all rows are one recording's; %s is not read", where, unread)
 
 
 def _columns(cells: list[str]) -> list[str]:

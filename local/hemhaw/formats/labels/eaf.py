@@ -3,12 +3,14 @@
 import itertools
 import mimetypes
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels.fields import Labelled, Labels, make_span
 from hemhaw.formats.labels.tiers import chosen_spans, confidence_tier, filler_tiers
+from hemhaw.formats.limits import MAX_LABEL_BYTES
 from hemhaw.formats.spans import Span
 from hemhaw.formats.text import read_text
 
@@ -24,13 +26,13 @@ _DOCUMENT = {
 
 def read(path: Path, tier: str) -> Labels:
     try:
-        document = fromstring(read_text(path).lstrip())
+        document = fromstring(read_text(path, MAX_LABEL_BYTES).lstrip())
         if document.tag != "ANNOTATION_DOCUMENT":
             raise HemhawError(f"{path}: not an ELAN file")
         return {path.stem: chosen_spans(path, _tiers(path, document), tier)}
     except ParseError as error:
         raise HemhawError(f"{path}: not an ELAN file, or cut short ({error})") from None
-    except (KeyError, ValueError, RecursionError) as error:
+    except (KeyError, ValueError, OverflowError, RecursionError) as error:
         raise HemhawError(f"{path}: damaged ELAN file: {error} is missing or wrong") from None
 
 
@@ -43,6 +45,7 @@ def _tiers(path: Path, document: Element) -> Labels:
             return times(by_id[annotation.attrib["ANNOTATION_REF"]])
         return [slots[annotation.attrib[f"TIME_SLOT_REF{side}"]] for side in (1, 2)]
 
+    origin = _origin(path, document)
     tiers: Labels = {}
     for tier in document.iter("TIER"):
         annotations = tier.findall("ANNOTATION/*")
@@ -50,14 +53,24 @@ def _tiers(path: Path, document: Element) -> Labels:
         # Subdivisions that have no times of their own can't be labels.
         if not any(None in pair for pair in limits) and not any("PREVIOUS_ANNOTATION" in a.attrib for a in annotations):
             tiers[tier.attrib["TIER_ID"]] = [
-                _span(f"{path}: annotation {one.get('ANNOTATION_ID')}", one, *pair)
+                _span(f"{path}: annotation {one.get('ANNOTATION_ID')}", one, origin, *pair)
                 for one, pair in zip(annotations, limits, strict=True)
             ]
     return tiers
 
 
-def _span(where: str, annotation: Element, *milliseconds: str | None) -> Span:
-    start, end = (f"{time}e-3" for time in milliseconds)
+def _origin(path: Path, document: Element) -> int:
+    """The millisecond of the recording at which the annotations' clock starts, if ELAN has synchronised its media."""
+    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
+    named = [one for one in media if PurePosixPath(unquote(one.get("MEDIA_URL", ""))).stem == path.stem]
+    origins = {int(one.get("TIME_ORIGIN", 0)) for one in named or media}
+    if len(origins) > 1:
+        raise HemhawError(f"{path}: its media files have different offsets (TIME_ORIGIN); link only the one to be used")
+    return max(origins, default=0)
+
+
+def _span(where: str, annotation: Element, origin: int, *milliseconds: str | None) -> Span:
+    start, end = (f"{float(time or '') + origin:f}e-3" for time in milliseconds)
     return make_span(where, start, annotation.findtext("ANNOTATION_VALUE", ""), end=end)
 
 

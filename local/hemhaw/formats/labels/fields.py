@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.spans import Span
 
 Labels = dict[str, list[Span]]
-LONGEST_TIME = 10**7  # seconds, about four months
 NO_VALUE = ("", "na", "<na>")
-_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -34,10 +34,14 @@ def _round(value: float) -> float:
     return round(float(value), 3)
 
 
+def composed(text: str) -> str:
+    """In the same form whichever system spelled its accents, and with nothing that UTF-8 can't hold."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
+
+
 def as_id(name: str) -> str:
-    """A name as one field of a line, in the same form whichever system spelled its accents."""
-    name = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
-    return re.sub(r"\s|^[;#]", "_", name) or "_"
+    """A name as one field of a line."""
+    return re.sub(r"[\s\x00-\x1f\ufeff]|^[;#]", "_", composed(name)) or "_"
 
 
 def number(text: str, what: str, where: str) -> float:
@@ -64,4 +68,4 @@ def make_span(where: str, start: str, label: str, *, end: str = "", duration: st
     if first < 0 or last < first:
         raise HemhawError(f"{where}: {'starts before 0' if first < 0 else 'ends before it starts'}")
     sure = 1.0 if confidence.strip().lower() in NO_VALUE else number(confidence, "the confidence", where)
-    return Span(first, last, label.strip(), sure)
+    return Span(first, last, composed(label).strip(), sure)

@@ -7,6 +7,7 @@ from typing import Any
 
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels.fields import Labelled, Labels, make_span
+from hemhaw.formats.limits import MAX_LABEL_BYTES
 from hemhaw.formats.spans import Span
 from hemhaw.formats.text import read_text
 
@@ -14,8 +15,9 @@ from hemhaw.formats.text import read_text
 def read(path: Path, tier: str) -> Labels:
     labels: Labels = {}
     try:
-        for recording in json.loads(read_text(path), parse_float=str, parse_int=str)["recordings"]:
-            name = str(recording["name"])
+        for recording in json.loads(read_text(path, MAX_LABEL_BYTES), parse_float=str, parse_int=str)["recordings"]:
+            if not isinstance(name := recording["name"], str) or not name.strip():
+                raise HemhawError(f"{path}: a recording's name is missing")
             labels.setdefault(name, []).extend(
                 _span(f"{path}: filler {number} of {name}", filler)
                 for number, filler in enumerate(recording["fillers"], 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labels, number
+from hemhaw.formats.labels.fields import Labels, composed, number
 from hemhaw.formats.spans import Span
 
 # In order of preference. The Montreal Forced Aligner writes "speaker - words".
@@ -15,27 +15,30 @@ _EVIDENT = (r"(fillers?|filled[ _-]?pauses?)( \d+)?", r"(.* - )?words?")
 def chosen_spans(path: Path, tiers: Labels, wanted: str) -> list[Span]:
     """The spans on the tiers named in `wanted`, or else on the evident ones."""
     spans = []
-    for name in _choose(path, tiers, wanted):
+    # ELAN starts every file with an empty tier of that name.
+    used = [name for name in tiers if tiers[name] or name != "default" or name == wanted] or list(tiers)
+    for name in choose_tiers(str(path), used, wanted, _EVIDENT):
         scores = {span[:2]: span.label for span in tiers.get(confidence_tier(name), [])}
         for span in tiers[name]:
             spans.append(span._replace(confidence=number(scores.get(span[:2]) or "1", "a confidence", str(path))))
     return spans
 
 
-def _choose(path: Path, tiers: Labels, wanted: str) -> list[str]:
-    listed = ", ".join(repr(name) for name in tiers) or "none"
+def choose_tiers(file: str, tiers: Sequence[str], wanted: str, evident: Sequence[str]) -> list[str]:
+    """The tiers named in `wanted`, or those that match the first of the `evident` patterns, or the only one."""
+    listed = ", ".join(map(repr, tiers)) or "none"
     if wanted:
-        names = [wanted] if wanted in tiers else [name.strip() for name in wanted.split(",")]
-        if missing := [name for name in names if name not in tiers]:
-            raise HemhawError(f"{path}: has no interval tier {missing[0]!r} (its tiers: {listed})")
-        return names
-    for pattern in _EVIDENT:
-        if names := [name for name in tiers if re.fullmatch(pattern, name, re.IGNORECASE)]:
+        known, wanted = {composed(name).strip() for name in tiers}, composed(wanted).strip()
+        names = [wanted] if wanted in known else [name.strip() for name in wanted.split(",")]
+        if missing := [name for name in names if name not in known]:
+            raise HemhawError(f"{file}: has no interval tier {missing[0]!r} (its tiers: {listed})")
+        return [name for name in tiers if composed(name).strip() in names]
+    for pattern in evident:
+        if names := [name for name in tiers if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]:
             return names
-    names = [name for name, spans in tiers.items() if spans or name != "default"] or list(tiers)  # ELAN adds one
-    if len(names) != 1:
-        raise HemhawError(f"{path}: can't tell which tier holds the labels; name it with --tier (its tiers: {listed})")
-    return names
+    if len(tiers) != 1:
+        raise HemhawError(f"{file}: can't tell which tier to read; name it with --tier (its tiers: {listed})")
+    return list(tiers)
 
 
 def confidence_tier(name: str) -> str:

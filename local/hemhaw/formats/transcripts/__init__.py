@@ -1,25 +1,27 @@
 """Users' timed transcripts, read so that words can be added while every other byte stays."""
 
-import codecs
 import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from json import detect_encoding
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.text import decode
+from hemhaw.formats.limits import MAX_TIMED_TRANSCRIPT_BYTES
+from hemhaw.formats.text import decode, read_bytes
 from hemhaw.formats.transcripts.words import Choice, Insertion, Layout, edited
 
 MODULES = {".json": "whisper", ".srt": "subtitles", ".vtt": "subtitles", ".ctm": "ctm", ".textgrid": "textgrid"}
-MAX_BYTES = 64 * 2**20
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_MARK = "\ufeff"
+_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # Python's own marks lose the byte order
 
 
 @dataclass(frozen=True)
 class Transcript:
     text: str
-    mark: bytes
-    """The file's byte order mark, if it has one."""
+    encoding: str
+    mark: str
+    """The byte order mark, if the file has one."""
     layout: Layout
 
     def text_with(self, insertions: Sequence[Sequence[Insertion]]) -> str:
@@ -28,7 +30,7 @@ class Transcript:
         return edited(self.text, [edit for track, added in pairs if added for edit in track.edits(added)])
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(_MARKS.get(self.mark, "utf-8"))
+        return (self.mark + text).encode(self.encoding)
 
 
 def read_transcript(path: Path, choice: Choice) -> Transcript:
@@ -36,9 +38,8 @@ def read_transcript(path: Path, choice: Choice) -> Transcript:
         raise HemhawError(
             f"{path}: a transcript needs times, and a name ending in .json, .srt, .vtt, .ctm or .TextGrid"
         )
-    if path.stat().st_size > MAX_BYTES:
-        raise HemhawError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB for a transcript")
-    data = path.read_bytes()
+    data = read_bytes(path, MAX_TIMED_TRANSCRIPT_BYTES)
     text = decode(data, str(path))
     layout = importlib.import_module(f"{__name__}.{MODULES[path.suffix.lower()]}").read(text, str(path), choice)
-    return Transcript(text, next(filter(data.startswith, _MARKS), b""), layout)
+    marked = next((name for name in _ENCODINGS if data.startswith(_MARK.encode(name))), None)
+    return Transcript(text, marked or detect_encoding(data), _MARK if marked else "", layout)

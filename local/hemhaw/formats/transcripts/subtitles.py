@@ -10,7 +10,7 @@ from hemhaw.formats.labels.fields import make_span
 from hemhaw.formats.transcripts.words import LINE, Choice, Layout, Track, Word, beside, words_in
 
 _TIMES = re.compile(r"\s*(\d+:[\d:.,]+)\s*-->\s*(\d+:[\d:.,]+)(\s.*)?")
-_LIKE_TIMES = re.compile(r"\s*\d+:\d+:\d\S*\s*\W+\s*\d+:\d|.*-->")
+_LIKE_TIMES = re.compile(r"\s*+\d+:\d+:\d\S{0,20}\W{1,20}\d+:\d|.*-->")
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 FEWEST_REPEATS = 3
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import make_span
-from hemhaw.formats.labels.textgrid import VALUE_PATTERN
+from hemhaw.formats.labels.tiers import choose_tiers
+from hemhaw.formats.praat import Tier, Value, interval_tiers
 from hemhaw.formats.transcripts.words import (
     SILENCE,
     Choice,
@@ -24,7 +23,6 @@ from hemhaw.formats.transcripts.words import (
 
 _EVIDENT = (r"(.*[ _-])?words?", r"ort(-mau)?|(.*[ _-])?(transcript(ion)?|text|utterances?|sentences?|segments?)")
 SHORTEST = 0.04  # seconds that a word keeps, and that a filler gets, where there is room
-Value = re.Match[str]
 
 
 @dataclass
@@ -42,86 +40,44 @@ class _Interval:
         return bool(SILENCE.fullmatch(self.label.strip()))
 
 
-@dataclass
-class _Tier:
-    name: str
-    size: Value
-    intervals: list[_Interval]
-
-
 def read(text: str, name: str, choice: Choice) -> Layout:
-    values = (match for match in VALUE_PATTERN.finditer(text) if match.lastindex)
-    try:
-        tiers = _interval_tiers(values, name)
-    except (StopIteration, ValueError, TypeError):
-        raise HemhawError(f"{name}: not a TextGrid in text form, or cut short") from None
-    return Layout([_track(text, tier) for tier in _chosen(tiers, name, choice.tier)])
+    tiers = interval_tiers(text, name)
+    chosen = choose_tiers(name, [tier.name for tier in tiers], choice.tier, _EVIDENT)
+    return Layout([_track(text, tier) for tier in tiers if tier.name in chosen])
 
 
-def _interval_tiers(values: Iterator[Value], name: str) -> list[_Tier]:
-    def take(count: int) -> list[Value]:
-        return [next(values) for _ in range(count)]
-
-    tiers = []
-    for _ in range(int(take(5)[-1][2])):
-        kind, title, _, _, size = take(5)
-        if kind[1] == "TextTier":
-            take(2 * int(size[2]))
-            continue
-        if kind[1] != "IntervalTier" or title[1] is None:
-            raise ValueError
-        tiers.append(tier := _Tier(title[1].replace('""', '"'), size, []))
-        first = size.end()
-        for number in range(1, int(size[2]) + 1):
-            start, end, label = take(3)
-            if label[1] is None:
-                raise ValueError
-            span = make_span(f"{name}: interval {number} of {tier.name!r}", start[0], "", end=end[0])
-            tier.intervals.append(_Interval(span.start, span.end, label[1], (start, end, label), first))
-            first = label.end()
-    if next(values, None):
-        raise HemhawError(f"{name}: holds more tiers or intervals than its `size` lines say")
-    return tiers
-
-
-def _chosen(tiers: list[_Tier], name: str, wanted: str) -> list[_Tier]:
-    titles = [tier.name for tier in tiers]
-    listed = ", ".join(map(repr, titles)) or "none"
-    if wanted:
-        names = [wanted] if wanted in titles else [part.strip() for part in wanted.split(",")]
-        if missing := [title for title in names if title not in titles]:
-            raise HemhawError(f"{name}: has no interval tier {missing[0]!r} (its tiers: {listed})")
-        return [tier for tier in tiers if tier.name in names]
-    for pattern in _EVIDENT:
-        if found := [tier for tier in tiers if re.fullmatch(pattern, tier.name, re.IGNORECASE)]:
-            return found
-    if len(tiers) != 1:
-        raise HemhawError(f"{name}: can't tell which tier holds the words; name it with --tier (its tiers: {listed})")
-    return tiers
-
-
-def _track(text: str, tier: _Tier) -> Track:
+def _track(text: str, tier: Tier) -> Track:
+    firsts = [tier.size.end(), *(one.label.end() for one in tier.intervals)]
+    intervals = [
+        _Interval(span.start, span.end, label[1], (start, end, label), first)
+        for (span, start, end, label), first in zip(tier.intervals, firsts, strict=False)
+    ]
     words: list[Word] = []
     owners: list[int] = []
-    for number, one in enumerate(tier.intervals):
+    for number, one in enumerate(intervals):
         if not one.is_silent:
             first, last = one.written[2].span(1)
             # A label such as <unk> is no word, but it must keep its place as one does.
             inside = list(words_in(one.label, one.start, one.end, first))
             words += inside or [Word(one.label, one.start, one.end, first, last)]
             owners += [number] * (len(words) - len(owners))
-    return Track(words, partial(_edits, text, tier, words, owners))
+    return Track(words, partial(_edits, text, tier.size, intervals, words, owners))
 
 
 def _edits(
-    text: str, tier: _Tier, words: list[Word], owners: list[int], insertions: Sequence[Insertion]
+    text: str,
+    size: Value,
+    given: list[_Interval],
+    words: list[Word],
+    owners: list[int],
+    insertions: Sequence[Insertion],
 ) -> Iterator[Edit]:
-    intervals = [replace(one) for one in tier.intervals]
+    intervals = [replace(one) for one in given]
     within: dict[int, list[Edit]] = {}
     apart = []
     for insertion in insertions:
         filler, index, after = insertion
-        word, interval = words[index], tier.intervals[owners[index]]
+        word, interval = words[index], given[owners[index]]
         first_word, last_word = bisect_left(owners, owners[index]), bisect_right(owners, owners[index]) - 1
         is_between_words = first_word < index + after <= last_word
         if is_between_words or (first_word < last_word and word.start < (filler.start + filler.end) / 2 < word.end):
@@ -136,7 +92,7 @@ def _edits(
         place = index + after
         _carve(intervals, owners[place - 1] if place else -1, filler.start, filler.end, filler.label)
     body = "".join(_written(text, one, number) for number, one in enumerate(intervals, 1))
-    yield Edit(tier.size.start(), tier.intervals[-1].written[2].end(), f"{len(intervals)}{body}")
+    yield Edit(size.start(), given[-1].written[2].end(), f"{len(intervals)}{body}")
 
 
 def _carve(intervals: list[_Interval], previous: int, start: float, end: float, label: str) -> None:

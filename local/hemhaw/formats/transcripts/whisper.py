@@ -13,6 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.transcripts.json_nodes import Node, parse
 from hemhaw.formats.transcripts.words import (
     UNSPACED,
@@ -31,6 +32,7 @@ from hemhaw.formats.transcripts.words import (
 _SEGMENTS = ("segments", "transcription", "chunks")  # Whisper, whisper.cpp, Transformers
 _WORD_LISTS = ("words", "word_segments")  # OpenAI's API, WhisperX
 _CONFIDENCES = ("probability", "score", "confidence")
+WINDOW = 1000  # words; two views that differ for longer than this are not brought back in step
 Times = tuple[float, float]
 
 
@@ -79,7 +81,7 @@ def _times(node: Node, where: str) -> Times | None:
     else:
         pair = [*fields["timestamp"].items] if "timestamp" in fields else [fields.get("start"), fields.get("end")]
     values = [one.value for one in pair if one and one.value is not None]
-    if not all(isinstance(value, int | float) and 0 <= value < math.inf for value in values):
+    if not all(isinstance(value, int | float) and 0 <= value <= LONGEST_TIME * scale for value in values):
         raise HemhawError(f"{where}: times should be numbers of seconds, not {values}")
     return (values[0] / scale, max(values) / scale) if values else None
 
@@ -131,12 +133,26 @@ def _corresponding(words: list[Word], others: list[Word]) -> list[tuple[int, int
     if keys[0] == keys[1]:
         return [(index, index) for index in range(len(words))]
     places = []
-    for _, low, high, other_low, other_high in difflib.SequenceMatcher(None, keys[0], keys[1]).get_opcodes():
+    for low, high, other_low, other_high in _matched_runs(*keys):
         share = (other_high - other_low) / max(high - low, 1)
         for step in range(high - low):
             first, last = other_low + int(step * share), other_low + math.ceil((step + 1) * share) - 1
             places.append((min(first, len(others) - 1), max(min(last, len(others) - 1), 0)))
     return places
+
+
+def _matched_runs(first: list[str], second: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """difflib's runs, a window at a time: on a whole transcript its time grows faster than the square."""
+    low = other_low = 0
+    while low < len(first):
+        one, other = first[low : low + WINDOW], second[other_low : other_low + WINDOW]
+        runs = difflib.SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+        if low + WINDOW < len(first):  # what follows the last long match may belong with the next window's words
+            sure = [n for n, (tag, start, stop, _, _) in enumerate(runs) if tag == "equal" and stop - start > 2]
+            runs = runs[: sure[-1] + 1] if sure else runs
+        for _, start, stop, other_start, other_stop in runs:
+            yield low + start, low + stop, other_low + other_start, other_low + other_stop
+        low, other_low = low + runs[-1][2], other_low + runs[-1][4]
 
 
 def _string(text: str, value: str) -> str:

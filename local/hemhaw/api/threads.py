@@ -1,0 +1,52 @@
+"""Using several cores. FFmpeg, numpy and ONNX Runtime do their work outside Python's lock, so threads will do."""
+
+import itertools
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from hemhaw.errors import HemhawError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MOST_JOBS = 8  # by default; each holds a network's working memory
+AHEAD = 8  # blocks, which is more than the detector takes at a time
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Iterator[Result]:
+    """`map`, with `jobs` items at a time."""
+    if jobs is not None and jobs < 1:
+        raise HemhawError("--jobs must be 1 or more")
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    pool = ThreadPoolExecutor(jobs or min(cores, MOST_JOBS))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    """With a progress bar, if stderr is a terminal."""
+    if total < 2 or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description, total, console=Console(stderr=True), transient=True)
+
+
+def read_ahead(blocks: Iterator[Item]) -> Iterator[Item]:
+    """The same blocks, made by another thread while the caller works on those that it has."""
+    # A short recording is over before a thread would pay.
+    yield from itertools.islice(blocks, AHEAD)
+    if (block := next(blocks, None)) is None:
+        return
+    with ThreadPoolExecutor(1) as pool:
+        waiting = deque(pool.submit(next, blocks, None) for _ in range(AHEAD))
+        while block is not None:
+            yield block
+            waiting.append(pool.submit(next, blocks, None))
+            block = waiting.popleft().result()

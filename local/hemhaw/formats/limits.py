@@ -1,0 +1,15 @@
+"""The limits on users' input, all well above real use. docs/limits.md lists them."""
+
+MIB = 2**20
+
+MAX_SETTINGS_BYTES = MIB  # conf files and filler lists
+MAX_TIMED_TRANSCRIPT_BYTES = 64 * MIB  # for restore, which keeps every word's place in the file
+MAX_LABEL_BYTES = 256 * MIB  # TextGrid, ELAN and JSON, which take many times their size to parse
+MAX_TEXT_BYTES = 1024 * MIB  # any other text file
+MAX_INSERT_CHARACTERS = 20_000_000
+
+LONGEST_TIME = 10**7  # seconds, about four months
+MAX_CHANNELS = 64
+LOWEST_RATE, HIGHEST_RATE = 4000, 768000
+MOST_FILLER_TYPES = 30  # in a file that is given as fillers alone
+MOST_CLIPS = 5000  # on a report's page
