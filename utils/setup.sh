@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Make .venv with the tested versions in constraints.txt, unless it is up to date. PYTHON chooses the interpreter.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd -P "$(dirname "$0")/.." >/dev/null
 
 fail() {
   echo "setup: error: $*" >&2

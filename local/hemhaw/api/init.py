@@ -8,7 +8,7 @@ from hemhaw.config import RECIPE_ROOT
 from hemhaw.errors import HemhawError
 
 PARTS = ("run.sh", "path.sh", "conf", "steps", "utils", "egs")
-MADE_BY_RUNS = ("data", "exp", "downloads", "steps", "utils", "*.partial", ".run", "__pycache__")
+MADE_BY_RUNS = ("data", "exp", "downloads", "path.sh", "steps", "utils", "*.partial", ".run", "__pycache__")
 
 
 def init(folder: str | os.PathLike[str]) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from hemhaw.corpora import data_tools
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import read_data_dir
+from hemhaw.stages.making import show_log
 
 
 def validate_data_dir(parser: argparse.ArgumentParser, arguments: list[str]) -> None:
@@ -77,8 +78,10 @@ def combine_data(parser: argparse.ArgumentParser, arguments: list[str]) -> None:
 TOOLS = {tool.__name__: tool for tool in (validate_data_dir, fix_data_dir, split_data, subset_data_dir, combine_data)}
 
 
-def main(name: str, *arguments: str) -> None:
+def main(words: list[str]) -> None:
+    name, *arguments = words
+    show_log()
     try:
-        TOOLS[name](argparse.ArgumentParser(f"utils/{name}.sh", description=TOOLS[name].__doc__), list(arguments))
+        TOOLS[name](argparse.ArgumentParser(f"utils/{name}.sh", description=TOOLS[name].__doc__), arguments)
     except (HemhawError, OSError) as error:
         sys.exit(f"{name}: error: {error}")

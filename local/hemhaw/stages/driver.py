@@ -1,13 +1,15 @@
 """run.sh's options and work directory."""
 
-import fcntl
 import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from hemhaw.config import Options, default_options, override, parse_settings, read_conf, split_arguments
+from hemhaw.config import Options, default_options, override, parse_settings, split_arguments
 from hemhaw.errors import HemhawError
+from hemhaw.stages.launcher import cores
+from hemhaw.stages.locks import lock
+from hemhaw.stages.options import split_run_config
 
 LAST_STAGE = 13
 DEFAULTS = {
@@ -15,7 +17,7 @@ DEFAULTS = {
     "corpus-dir": "",
     "stage": "-1",
     "stop-stage": str(LAST_STAGE),
-    "nj": str(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()),
+    "nj": str(cores()),
     "work-dir": "",
 }
 
@@ -30,9 +32,10 @@ class Run:
     work_dir: str
 
 
-def drive(script: Path, arguments: list[str]) -> None:
-    """Become `script`, running its stages in their work directory."""
-    given, extra = split_arguments(arguments)
+def main(arguments: list[str]) -> None:
+    """Become the script that the first argument names, running its stages in their work directory."""
+    script = Path(arguments[0])
+    given, extra = split_arguments(arguments[1:])
     if extra:
         raise HemhawError(f"unexpected argument {extra[0]!r}; see --help")
     config = given.pop("config", "")
@@ -40,6 +43,8 @@ def drive(script: Path, arguments: list[str]) -> None:
     run = parse_settings(Run, override(options, given, "command line"))
     if not -1 <= run.stage <= min(run.stop_stage, LAST_STAGE):
         raise HemhawError(f"--stage must lie between 0 and --stop-stage, and the last stage is {LAST_STAGE}")
+    if run.nj < 1:
+        raise HemhawError("--nj must be 1 or more")
     example = script.parent / "egs" / run.corpus
     if not (example / "conf").is_dir():
         known = ", ".join(sorted(path.parent.name for path in script.parent.glob("egs/*/conf")))
@@ -52,6 +57,7 @@ def drive(script: Path, arguments: list[str]) -> None:
     (work / ".run").mkdir(parents=True, exist_ok=True)
     environment = {
         **os.environ,
+        "LC_ALL": "C",  # so that the shell sorts names alike everywhere
         "HEMHAW_FIRST_STAGE": str(max(run.stage, 0)),
         "HEMHAW_LAST_STAGE": str(run.stop_stage),
         "HEMHAW_FORCE": str(run.stage >= 0).lower(),
@@ -61,40 +67,31 @@ def drive(script: Path, arguments: list[str]) -> None:
         "HEMHAW_CORPUS": run.corpus,
         "HEMHAW_COMMAND": shlex.join(["./run.sh", "--corpus", run.corpus, *(["--config", config] if config else [])]),
     }
-    _lock(work)
+    # The shell and its steps inherit the lock, so that it lasts until the last of them has ended.
+    held = lock(work / ".run" / "lock", f"another run is using {work}; wait for it, or give another --work-dir")
+    os.set_inheritable(held.fileno(), True)
     _furnish(work, example, run.corpus)
     os.chdir(work)
     os.execvpe("bash", ["bash", str(script)], environment)
 
 
-def _lock(work: Path) -> None:
-    """Take a lock that the shell and its steps inherit, so that it lasts until the last of them has ended."""
-    descriptor = os.open(work / ".run" / "lock", os.O_CREAT | os.O_RDWR)
-    os.set_inheritable(descriptor, True)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise HemhawError(f"another run is using {work}; wait for it, or give another --work-dir") from None
-
-
 def _run_options(config: Path) -> Options:
     """The options in `config` that are run.sh's own, after checking those that are meant for steps."""
-    options = read_conf(config)
-    for key in [key for key in options if "." in key]:
-        step, _, name = key.partition(".")
-        override(default_options(step.replace("-", "_")), {name: options.pop(key)}, f"{config}: --{key}")
-    return options
+    by_step = split_run_config(config)
+    for step in by_step.keys() - {""}:
+        override(default_options(step), by_step[step], f"{config}: the settings of {step}")
+    return by_step.get("", {})
 
 
 def _furnish(work: Path, example: Path, corpus: str) -> None:
-    """Link steps, utils and the corpus's conf into the work directory, as a Kaldi recipe has them."""
+    """Link path.sh, steps, utils and the corpus's conf into the work directory, as a Kaldi recipe has them."""
     record = work / ".run" / "corpus"
     if record.exists() and record.read_text(encoding="utf-8") != corpus:
         raise HemhawError(f"{work} holds a run on {record.read_text(encoding='utf-8')}; give another --work-dir")
     record.with_suffix(".tmp").write_text(corpus, encoding="utf-8")
     record.with_suffix(".tmp").replace(record)
     root = example.parents[1]
-    for target in (root / "steps", root / "utils", example / "conf"):
+    for target in (root / "path.sh", root / "steps", root / "utils", example / "conf"):
         link = work / target.name
         if not link.exists():
             link.unlink(missing_ok=True)  # one that broke when the folder moved

@@ -1,13 +1,14 @@
 """What a step's code is given: its settings, its output folder, and parallel jobs."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from hemhaw.config import Options, parse_settings
-from hemhaw.stages.jobs import run_tasks
+from hemhaw.stages.jobs import Tasks
+from hemhaw.stages.options import LOCAL
+from hemhaw.stages.stamps import LOGS
 
 T = TypeVar("T")
 
@@ -20,12 +21,13 @@ class Step:
     final: Path
     """The output folder as the user named it. Only paths written into files, as in feats.scp, should use it."""
     nj: int = 1
-    cmd: str = ""
+    cmd: str = LOCAL
 
     @property
     def out(self) -> Path:
         """Where to write. What is here moves to `final` when the step has succeeded."""
-        final = self.final.resolve() if self.final.name in ("", "..") else self.final
+        # A link usually leads to a larger disk.
+        final = self.final.resolve() if self.final.name in ("", "..") or self.final.is_symlink() else self.final
         return final.with_name(f"{final.name}.partial")
 
     @property
@@ -38,20 +40,18 @@ class Step:
         return parse_settings(kind, self.options)
 
     def map(
-        self, task: Callable[["Step", Any, Path], None], items: Sequence[Any], name: str = "", *, gpu: bool = False
+        self, task: Callable[["Step", Any, Path], None], items: Sequence[Any], name: str = "", *, echo: bool = False
     ) -> list[Path]:
         """Call `task(step, item, output_file)` for each item through $cmd, and return the files in order.
 
         `task` is a module's top-level function and the items are JSON values. Finished items are not redone after
         a kill. Choose the items without regard to `nj`, and the results won't depend on it. Each call within a
-        step needs its own `name`, which is the task's by default.
+        step needs its own `name`, which is the task's by default. `echo` shows the first job's log as it grows.
         """
-        folder = self.scratch / (name or task.__name__.strip("_"))
-        folder.mkdir(parents=True, exist_ok=True)
         call = {
             "step": [self.name, self.options, [str(path) for path in self.inputs], str(self.final)],
             "task": [task.__module__, task.__name__],
             "items": items,
         }
-        (folder / "call.json").write_text(json.dumps(call), encoding="utf-8")
-        return run_tasks(folder, len(items), self.out / "log", self.nj, self.cmd, gpu)
+        tasks = Tasks(self.scratch / (name or task.__name__.strip("_")), self.out / LOGS, call)
+        return tasks.run(self.nj, self.cmd, echo)

@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# Run jobs as a Slurm array, and wait: run_slurm.sh [--mem 2G] [--gpu 1] [JOB=1:N] LOG COMMAND...
+PATH="$(dirname "$0")/../.venv/bin:$PATH" exec hemhaw-step --slurm "$@"
