@@ -21,6 +21,8 @@ COMMANDS = {
 
 
 def main() -> None:
+    # Before numpy loads: our matrices are small, and its threads would only compete with the recordings' own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="hemhaw: %(message)s")
     logging.getLogger("hemhaw").setLevel(logging.INFO)
     parser = argparse.ArgumentParser(prog="hemhaw", description=__doc__)

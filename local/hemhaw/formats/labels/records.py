@@ -21,7 +21,9 @@ def read_records(path: Path, labels: Labels) -> Iterator[tuple[str, list[str]]]:
 
 
 def records_text(recordings: Sequence[Labelled], lines: Callable[[Labelled], list[str]]) -> str:
-    one_word = (
+    """In order of name, as NIST's scorers need them."""
+    one_word = [
         Labelled(as_id(one.name), [span._replace(label=as_id(span.label)) for span in one.spans]) for one in recordings
-    )
+    ]
+    one_word.sort(key=lambda one: one.name)
     return "".join(f"{line}\n" for one in one_word for line in lines(one) or [f"{_EMPTY} {one.name}"])
