@@ -1,6 +1,6 @@
 """Run jobs on this machine, with the interface of Kaldi's run.pl.
 
-Usage: run_local.sh [--max-jobs-run N] [JOB=1:N] LOG COMMAND...
+Usage: run_local.sh [--max-jobs-run N] [--quiet true] [JOB=1:N] LOG COMMAND...
 At most one job runs for each core, unless --max-jobs-run says otherwise. Other options, such as --mem, are ignored.
 """
 
@@ -59,7 +59,8 @@ class Request(NamedTuple):
 
     def exit_if_failed(self, failed: list[int]) -> None:
         if failed:
-            sys.exit(f"{len(failed)} of {len(self.numbers)} jobs failed; see {self.log(failed[0])}")
+            message = f"{len(failed)} of {len(self.numbers)} jobs failed; see {self.log(failed[0])}"
+            sys.exit(1 if self.options.get("quiet") == "true" else message)
 
 
 def cores() -> int:

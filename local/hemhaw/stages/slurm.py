@@ -62,7 +62,7 @@ def _submit(request: Request) -> list[str]:
         request.log(number).unlink(missing_ok=True)
     program = shlex.join([sys.executable, "-c", "from hemhaw.stages.runner import main; main()", "--launch"])
     array = f'{request.variable}="$SLURM_ARRAY_TASK_ID"' if request.variable else ""
-    script = f"#!/bin/sh\nexec {program} {array} {shlex.join(request.words)}\n"
+    script = f"#!/bin/sh\nexec {program} --quiet true {array} {shlex.join(request.words)}\n"
     result = _slurm("sbatch", "--parsable", *_sbatch_options(request), script=script)
     if result.returncode:
         raise HemhawError(f"Slurm refused the jobs; see conf/cmd.sh\n{result.stderr.strip()}")
@@ -93,7 +93,7 @@ def _wait(array: list[str], stops: list[int]) -> dict[int, str]:
             return states
         else:
             is_stuck = waited > PATIENCE_SECONDS and all(state != "RUNNING" for _, state, _ in rows)
-            news = next((f"is waiting ({why})" for _, state, why in rows if state == "PENDING" and is_stuck), "")
+            news = next((f"waiting ({why})" for _, state, why in rows if state == "PENDING" and is_stuck), "")
         if news and news not in said:
             print(f"  job {array[0]}: {news}", file=sys.stderr)
             said.add(news)
@@ -106,8 +106,10 @@ def _has_failed(log: Path, state: str, job_id: str) -> bool:
     text = log.read_text(encoding="utf-8", errors="replace") if log in log.parent.iterdir() else ""
     if state not in ENDED and text.rstrip().rpartition("\n")[2].startswith(SUCCESS):  # forgotten before we saw it end
         return False
+    # A job that is cancelled while it waits leaves squeue's list at once.
+    unseen = "ended for a reason that Slurm has forgotten" if text else "CANCELLED before it started"
     with log.open("a", encoding="utf-8") as file:
-        ending = f"{state}{ADVICE.get(state, '')}" if state in ENDED else "no longer known"
+        ending = f"{state}{ADVICE.get(state, '')}" if state in ENDED else unseen
         print(f"# Slurm job {job_id} at {time.ctime()}: {ending}", file=file)
     return True
 
