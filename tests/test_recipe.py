@@ -1,46 +1,20 @@
 """run.sh, from its options to the demo's tables and packs."""
 
 import fcntl
-import json
 import os
 import random
-import re
 import signal
 import subprocess
-import time
 
 import pytest
 
 import hemhaw
 from hemhaw.config import RECIPE_ROOT
-
-RUN = RECIPE_ROOT / "run.sh"
-
-
-def run(work, *options):
-    return subprocess.run([RUN, "--work-dir", work, *options], capture_output=True, text=True, check=False)
+from recipe_tools import RUN, call, made, run, tables, wait_until
 
 
-def made(result):
-    assert result.returncode == 0, result.stderr
-    return set(re.findall(r": making (\S+)", result.stderr))
-
-
-def tables(work):
-    sections = json.loads((work / "exp/results.json").read_text())["sections"]
-    return [table for section in sections for table in section["tables"] if not table["name"].endswith("_timing")]
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    work = tmp_path_factory.mktemp("demo") / "a folder"
-    result = run(work)
-    assert result.returncode == 0, result.stderr
-    return work, result.stdout
-
-
-def test_the_demo_prints_the_three_papers_tables(demo):
-    work, printed = demo
+def test_the_demo_prints_the_three_papers_tables(demo_run):
+    work, printed = demo_run
     for heading in ("Wu and Yan", "Medeiros", "Tomalin", "Detectors compared"):
         assert f"\n## {heading}" in printed
     assert "synthetic" in printed.split("##")[0]
@@ -49,8 +23,8 @@ def test_the_demo_prints_the_three_papers_tables(demo):
     assert "data:image/png" in (work / "exp/report.html").read_text()
 
 
-def test_a_second_run_has_nothing_to_do_and_a_setting_reruns_only_what_depends_on_it(demo, tmp_path):
-    work, _ = demo
+def test_a_second_run_has_nothing_to_do_and_a_setting_reruns_only_what_depends_on_it(demo_run, tmp_path):
+    work, _ = demo_run
     assert made(run(work)) == set()
     (tmp_path / "my.conf").write_text("--train-lda.dim=20\n--stop-stage=5\n")
     assert made(run(work, "--config", tmp_path / "my.conf")) == {"exp/lda", "exp/gmm"}
@@ -59,8 +33,8 @@ def test_a_second_run_has_nothing_to_do_and_a_setting_reruns_only_what_depends_o
     assert made(run(work, "--stage", "5", "--stop_stage", "5")) == {"exp/gmm"}
 
 
-def test_every_pack_works_behind_its_command(demo):
-    work, _ = demo
+def test_every_pack_works_behind_its_command(demo_run):
+    work, _ = demo_run
     packs = work / "exp/packs"
     assert {path.suffix for path in packs.rglob("*")}.isdisjoint({".pkl", ".pt", ".joblib", ".log"})
     recording = (work / "data/train/wav.scp").read_text().splitlines()[0].split(None, 1)[1]
@@ -102,6 +76,7 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
     [
         (["--corpus", "nothing"], "unknown corpus 'nothing'"),
         (["--stages", "1"], "unknown option --stages"),
+        (["--nj", "0"], "--nj must be 1 or more"),
         (["--stage", "x"], "expected a whole number"),
         (["--stage", "5", "--stop-stage", "4"], "--stage must lie between"),
     ],
@@ -112,18 +87,55 @@ def test_bad_options_get_a_message(tmp_path, options, message):
     assert message in result.stderr
 
 
-def test_init_makes_a_recipe_that_runs_on_the_installed_package(tmp_path):
-    folder = hemhaw.init(tmp_path / "mine")
-    path = f"{RECIPE_ROOT / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(["./run.sh", "--stop-stage", "1"], cwd=folder, env={**os.environ, "PATH": path}, check=True)
+def test_init_makes_a_recipe_that_runs_on_the_installed_package_with_its_own_settings(tmp_path):
+    folder = hemhaw.init(tmp_path / "my recipe")
+    (tmp_path / "link").symlink_to(folder)
+
+    def prepare():
+        path = f"{RECIPE_ROOT / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"
+        environment = {**os.environ, "PATH": path, "CDPATH": ".", "LC_ALL": "tr_TR.ISO-8859-9"}
+        return call("link/run.sh", "--stop-stage", "1", cwd=tmp_path, env=environment)
+
+    assert made(prepare()) == {"data"}
     assert str(folder) in (folder / "egs/demo/data/train/wav.scp").read_text()
+    with (folder / "conf/fillers/en.txt").open("a") as file:
+        file.write("ahem filler\n")
+    assert made(prepare()) == {"data"}
+    assert "ahem" in (folder / "egs/demo/data/train/filler_list").read_text()
+    with (folder / "conf/prepare_data.conf").open("a") as file:
+        file.write("--language=de\n")
+    assert made(prepare()) == {"data"}
+    assert "äh" in (folder / "egs/demo/data/train/filler_list").read_text(encoding="utf-8")
+    pasted = call("bash", "-c", '. ./path.sh && echo "$HEMHAW_ROOT $cmd"', cwd=folder / "egs/demo")
+    assert pasted.stdout == f"{folder} run_local.sh\n"
     with pytest.raises(hemhaw.HemhawError, match="not an empty folder"):
         hemhaw.init(folder)
 
 
+def test_a_work_directory_inside_the_corpus_is_not_part_of_it(tmp_path):
+    for number in range(12):
+        (tmp_path / f"{number}.txt").write_text("Well, um, I think so.\n")
+    options = ["--corpus", "custom", "--corpus-dir", tmp_path, "--stop-stage", "1"]
+    assert made(run(tmp_path / "work", *options)) == {"data"}
+    first = (tmp_path / "work/data/train_text/text").read_text()
+    assert made(run(tmp_path / "work", *options)) == set()
+    assert made(run(tmp_path / "work", *options, "--stage", "1")) == {"data"}
+    assert (tmp_path / "work/data/train_text/text").read_text() == first
+
+
+def is_unlocked(work):
+    with (work / ".run/lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
 @pytest.mark.slow
-def test_a_run_killed_at_random_moments_ends_with_the_same_results(demo, tmp_path):
+def test_a_run_killed_at_random_moments_ends_with_the_same_results(demo_run, tmp_path):
     chance = random.Random(0)
+    (tmp_path / ".run").mkdir()
     for _ in range(30):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen([RUN, "--work-dir", tmp_path], start_new_session=True, **quiet) as process:
@@ -131,6 +143,6 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_results(demo, tmp_pat
                 assert process.wait(chance.uniform(0.2, 12)) == 0
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
-        time.sleep(0.3)  # for the killed steps to let go of the lock
+        wait_until(lambda: is_unlocked(tmp_path))
     made(run(tmp_path))
-    assert tables(tmp_path) == tables(demo[0])
+    assert tables(tmp_path) == tables(demo_run[0])

@@ -20,10 +20,13 @@ MAX_UNPACKED_BYTES = 2**38
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files below `folder`, without hidden ones such as the ._ companions that macOS leaves."""
+    """The files below `folder`, without hidden ones such as the ._ companions that macOS leaves.
+
+    A work directory of run.sh, which has a .run, is no part of a corpus either.
+    """
     found: list[Path] = []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "__MACOSX":
+        if path.name.startswith(".") or path.name == "__MACOSX" or (path / ".run").is_dir():
             continue
         if not path.is_dir():
             found.append(path)

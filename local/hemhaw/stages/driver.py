@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hemhaw.config import Options, default_options, override, parse_settings, split_arguments
+from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
-from hemhaw.stages.launcher import cores
 from hemhaw.stages.locks import lock
 from hemhaw.stages.options import split_run_config
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hemhaw.config import Options, split_arguments
+from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
 
 SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
@@ -61,10 +62,6 @@ class Request(NamedTuple):
         if failed:
             message = f"{len(failed)} of {len(self.numbers)} jobs failed; see {self.log(failed[0])}"
             sys.exit(1 if self.options.get("quiet") == "true" else message)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_job(log: Path, command: list[str]) -> int:

@@ -20,7 +20,7 @@ from hemhaw.stages.launcher import SUCCESS, Request
 ENDED = {
     "BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT",
 }  # fmt: skip
-ADVICE = {"OUT_OF_MEMORY": "; raise --mem in conf/cmd.sh", "TIMEOUT": "; raise --time in conf/cmd.sh, or just resume"}
+ADVICE = {"OUT_OF_MEMORY": "; raise --mem in conf/cmd.sh", "TIMEOUT": "; raise --time in conf/cmd.sh"}
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # squeue(1) asks programs to call it seldom, so the pause grows with the time waited.
 SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_SHARE = 0.5, 30.0, 0.2
