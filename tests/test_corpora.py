@@ -5,6 +5,7 @@ import wave
 
 import pytest
 
+from hemhaw import corpora
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.corpora import ami
 from hemhaw.corpora.corpus import SETS, Settings
@@ -215,7 +216,7 @@ def test_a_set_without_fillers_is_reported(prepare, tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (labelled("eaf", [Span(0, 1, "eee")]), "commonest are 'eee'. Set --language"),
+        (labelled("eaf", [Span(0, 1, "eee")]), "commonest are 'eee'.*language=es or hr"),
         (labelled("eaf", WORDS[:1], "ab"), "too few to take test and dev"),
         (labelled("eaf", WORDS[:1]) | labelled("ctm", WORDS[:1]), "keep one of them"),
         (labelled("eaf", WORDS[:1]) | {"a.eaf": "x", "b.eaf": "y"}, r"(?s)2 faults.*a\.eaf.*b\.eaf"),
@@ -253,3 +254,42 @@ def test_no_split_leaks_a_speaker_or_recording():
         used = [{name for one in part.utterances.values() for name in (one.speaker, one.recording)} for part in sets]
         assert all(used) and sum(map(len, used)) == len(set.union(*used))
         assert sorted(key for part in sets for key in part.utterances) == sorted(utterances)
+
+
+def test_a_language_without_a_list(prepare):
+    files = labelled("eaf", [Span(0.5, 1.0, "えーと")])
+    with pytest.raises(HemhawError, match="put a file filler_list"):
+        prepare(files)
+    sets = prepare(files | {"filler_list": "eto filler えーと\n"})
+    assert sets["train"].labels["fillers"] == {"c": [Span(0.5, 1.0, "eto")]}
+
+
+def test_the_language_that_knows_the_labels_is_suggested(prepare):
+    with pytest.raises(HemhawError, match=r"--prepare-data\.language=fr or nl,"):
+        prepare(labelled("textgrid", [Span(0.5, 1.0, "Euh")]))
+
+
+def test_recordings_of_one_name_get_the_labels_of_their_own_folder(prepare):
+    files = {f"audio/{who}/take.wav": 2 for who in "abc"}
+    files |= {f"labels/{who}/take.txt": f"0.{n}\t1\tum\n" for n, who in enumerate("abc")}
+    labels = merged(prepare(files), lambda data: data.labels["fillers"])
+    assert {key: spans[0].start for key, spans in labels.items()} == {"a_take": 0, "b_take": 0.1, "c_take": 0.2}
+
+
+@pytest.mark.parametrize("text", ["My labels\n0.5\t1.0\tum\n", "0,5;1,0;um\n", '"0.5","1.0","um"\n'])
+def test_a_spoilt_label_track_is_not_taken_for_a_transcript(prepare, text):
+    with pytest.raises(HemhawError, match=r"a\.txt:1: expected an Audacity label"):
+        prepare({f"{name}.{suffix}": content for name in "abc" for suffix, content in (("wav", 2), ("txt", text))})
+
+
+def test_a_files_name_cannot_add_a_line_to_wav_scp(prepare):
+    with pytest.raises(HemhawError, match="line break"):
+        prepare({"a\nb echo |\n.wav": 1}, "--corpus", "unlabelled")
+
+
+def test_the_corpus_in_the_docs_works_as_one_new_file(prepare, tmp_path, monkeypatch):
+    page = (RECIPE_ROOT / "docs/corpora.md").read_text(encoding="utf-8").partition("## Adding a corpus")[2]
+    write(tmp_path / "package", {"from_the_docs.py": page.split("```")[1].removeprefix("python")})
+    monkeypatch.setattr("hemhaw.corpora.__path__", [*corpora.__path__, str(tmp_path / "package")])
+    sets = prepare({f"{name}/talk.txt": "Uhm, hello.\nBye!\n" for name in SETS}, "--corpus", "from_the_docs")
+    assert texts(sets["dev_text"]) == {"talk-A-00001": "um hello", "talk-A-00002": "bye"}

@@ -242,6 +242,43 @@ def test_a_list_from_a_spreadsheet_is_followed_for_its_recording_alone(talk, cap
     assert "not those for other" in caplog.text
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES.values())
+def test_the_cut_lists_of_earlier_versions_still_open(talk, suffix):
+    """Add a folder for each version that writes them differently, and never edit one."""
+    edits = [
+        Edit(0.25, 0.5, "mute", "um", 0.5),
+        Edit(1.825, 2.675, "cut", "äh", 0.9),
+        Edit(4.8, 5.2, "keep", "um (runs into the words on both sides)", 0.75),
+    ]
+    stored = sorted(Path(__file__).with_name("cut_lists").glob(f"*/talk{suffix}"))
+    assert stored
+    for path in stored:
+        read = hemhaw.cut(talk, cuts=path).edits
+        assert [(*one[:3], one.note.replace("_", " ")) for one in read] == [one[:4] for one in edits]
+        assert [one.confidence for one in read] == ([1, 1, 1] if suffix == ".txt" else [0.5, 0.9, 0.75])
+
+
+@pytest.mark.parametrize("label", ["keep.", "(keep)", "Keep!", "keep\u00a0uh", "ｋｅｅｐ"])
+def test_keep_as_people_type_it(talk, label):
+    (listed := talk.with_name("list.txt")).write_text(f"2\t2.5\t{label}\n", encoding="utf-8")
+    assert [edit.action for edit in hemhaw.cut(talk, cuts=listed).edits] == ["keep"]
+
+
+def test_a_transcript_is_not_taken_for_a_list_of_fillers(talk):
+    (words := talk.with_name("talk.ctm")).write_text("".join(f"talk 1 {n / 10} 0.1 word{n}\n" for n in range(40)))
+    for attempt in (lambda: hemhaw.cut(talk, cuts=words), lambda: hemhaw.report(talk, labels=words)):
+        with pytest.raises(HemhawError, match="40 different labels"):
+            attempt()
+
+
+def test_an_unclear_tier_can_be_named(talk):
+    hemhaw.cut(talk, grid := talk.with_name("a.TextGrid"), cuts=[Edit(2, 2.5, "cut")])
+    grid.write_text(grid.read_text().replace('"fillers"', '"mine"'))
+    assert "--tier (its tiers: 'mine', " in command(talk, "--dry-run", "--cuts", grid).stderr
+    assert "2.000,2.500,cut" in command(talk, "--dry-run", "--cuts", grid, "--tier", "mine").stdout
+    assert hemhaw.report(talk, labels=grid, tier="mine").rows[0].fillers == 1
+
+
 def test_a_bare_word_among_orders_is_pointed_out(talk, caplog):
     (listed := talk.with_name("list.txt")).write_text("2\t2.5\tleave\n4.5\t5\tcut\n")
     hemhaw.cut(talk, cuts=listed)

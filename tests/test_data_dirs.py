@@ -1,3 +1,4 @@
+import random
 import subprocess
 import wave
 
@@ -6,8 +7,9 @@ import pytest
 from hemhaw.audio.utterances import read_utterances
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.errors import HemhawError
-from hemhaw.formats.datadir import read_data_dir, write_data_dir
-from hemhaw.stages.data_tools import main as tool
+from hemhaw.formats.datadir import MOST_BATCHES, DataDir, Utterance, read_data_dir, write_data_dir
+from hemhaw.formats.spans import Span
+from hemhaw.stages.data_tools import main
 
 FILES = {
     "wav.scp": "r1 audio/r1.wav\nr2 cat audio/r2.wav |\n",
@@ -55,9 +57,13 @@ def lengths(folder):
     return {one.id: len(samples) for one, samples in read_utterances(data, data.utterances)}
 
 
+def tool(*arguments):
+    main([str(argument) for argument in arguments])
+
+
 def complaint(*arguments):
     with pytest.raises(SystemExit) as stop:
-        tool(*map(str, arguments))
+        tool(*arguments)
     return str(stop.value)
 
 
@@ -74,6 +80,46 @@ def test_relative_paths_commands_and_segment_ends(make, tmp_path):
     assert lengths(folder) == {"13_1": 8000, "1_2": 8000, "2_1": 12000}
     write_data_dir(tmp_path / "copy", read_data_dir(folder))
     assert read_data_dir(tmp_path / "copy") == read_data_dir(folder)
+
+
+def test_random_data_directories_round_trip(tmp_path):
+    rng = random.Random(0)
+    for number in range(30):
+        names = ["".join(rng.choices("1_3aZé呃-", k=4)) for _ in range(rng.randrange(1, 9))]
+        has_text, has_segments, utterances = rng.random() < 0.7, rng.random() < 0.7, {}
+        for key in names:
+            start = rng.randrange(9000) / 1000
+            place = (
+                (rng.choice(names), start, rng.choice([None, round(start + 0.001, 3)]))
+                if has_segments
+                else (key, 0, None)
+            )
+            words = tuple(rng.choices(["uh", "l'été", "#", "|"], k=rng.randrange(3))) if has_text else None
+            utterances[key] = Utterance(key, rng.choice(names), *place, words)
+        sources = {one.recording: rng.choice(["/a b/é.wav", "cat '/a  b' |"]) for one in utterances.values()}
+        data = DataDir(utterances, sources, labels={"fillers": {names[0]: [Span(0.125, 0.5, "uh", 0.5)]}})
+        write_data_dir(tmp_path / str(number), data)
+        assert read_data_dir(tmp_path / str(number)) == data
+
+
+def test_many_recordings_make_few_batches_and_stay_whole():
+    data = DataDir({f"u{n}": Utterance(f"u{n}", "s", f"r{n % 1000}") for n in range(3000)})
+    batches = data.batches()
+    assert MOST_BATCHES / 2 < len(batches) <= MOST_BATCHES
+    assert sorted(key for batch in batches for key in batch) == sorted(data.utterances)
+    assert sum(len({data.utterances[key].recording for key in batch}) for batch in batches) == 1000
+
+
+def test_more_jobs_than_recordings_on_ids_whose_orders_disagree(make, tmp_path):
+    output = tmp_path / "pitch"
+    subprocess.run([RECIPE_ROOT / "steps/make_pitch.sh", "--nj", "5", make(), output], check=True, cwd=tmp_path)
+    assert list(read_data_dir(output).feats) == ["13_1", "1_2", "2_1"]
+
+
+def test_a_command_finds_a_relative_name_with_spaces(make):
+    folder = make(changes={"wav.scp": "r1 audio/r1.wav\nr2 cat <'audio/r 2.wav'|\n"})
+    (folder / "../../audio/r2.wav").rename(folder / "../../audio/r 2.wav")
+    assert lengths(folder)["2_1"] == 12000
 
 
 def test_a_lone_wav_scp_is_enough(make):

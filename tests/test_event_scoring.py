@@ -86,6 +86,40 @@ def test_every_threshold_gives_a_largest_matching_and_the_best_is_found():
         assert scorer.score(scorer.best_threshold()).f1 == max(scorer.score(span.confidence).f1 for span in spans)
 
 
+def is_hit(protocol, start, end, filler, tokens):
+    """docs/scoring.md, for times in whole seconds and a collar of 1."""
+    if protocol == "collar":
+        return abs(start - filler.start) <= 1 and abs(end - filler.end) <= max(1, (filler.end - filler.start) / 2)
+    if protocol == "overlap":
+        return start < filler.end and filler.start < end
+    words = [token for token in tokens if token.kind == "word"]
+    opens = max((word.end for word in words if word.end <= filler.start), default=-1)
+    closes = min((word.start for word in words if word.start >= filler.end), default=999)
+    on_sound = sum(max(min(end, token.end) - max(start, token.start), 0) for token in tokens)
+    return start < closes and opens < end and 2 * on_sound >= end - start
+
+
+@pytest.mark.parametrize("protocol", ["overlap", "collar", "gap"])
+def test_hits_equal_those_of_a_plain_reading_of_the_rules(protocol):
+    random = np.random.default_rng(1)
+    for _ in range(60):
+        edges = random.integers(1, 5, 25).cumsum().tolist()
+        kinds = random.choice(["word", "filler", "filler", "unexplained", "silence"], 24)
+        tokens = [Token(*pair, "x", kind) for *pair, kind in zip(edges, edges[1:], kinds, strict=False)]
+        tokens = [token for token in tokens if token.kind != "silence"]
+        found = [(start, start + random.integers(1, 7)) for start in random.integers(0, 60, random.integers(1, 30))]
+        allowed = [[one.kind == "filler" and is_hit(protocol, *pair, one, tokens) for one in tokens] for pair in found]
+        largest = (maximum_bipartite_matching(csr_array(allowed)) >= 0).sum()
+        assert score(Alignment(100, tokens), found, protocol, collar=1).hits == largest
+
+
+def test_thousands_of_fillers_in_one_gap():
+    """As when a file of fillers has one stray label. Pairing each with each would take hours."""
+    times = [(second, second + 0.5) for second in range(1, 5001)]
+    reference = Alignment(9000, [Token(0, 0.5, "cough", "word"), *fillers(*times).tokens])
+    assert score(reference, times + times[::2], "gap").hits == 5000
+
+
 def test_bootstrap_resamples_recordings_not_utterances():
     references = {str(number): fillers((1, 2)) for number in range(40)}
     detections = {str(number): [Span(1, 2, "uh")] for number in range(20)}

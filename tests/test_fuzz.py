@@ -32,6 +32,7 @@ ENGLISH = language_fillers("en")
 WORDS = [Span(0.5, 0.9, "We"), Span(0.9, 1.3, "uh"), Span(2.1, 2.7, "café."), Span(4.0, 4.9, "Go on")]
 FILLERS = [Span(0.1, 0.4, "um"), Span(1.5, 1.9, "uh"), Span(3.4, 3.8, "um"), Span(5.0, 5.4, "uh")]
 TIMED = [{"word": f" {word.label}", "start": word.start, "end": word.end, "probability": 0.5} for word in WORDS]
+SEGMENT = {"start": 0, "end": 5, "text": "We", "words": TIMED}
 DATA_DIR = {
     "wav.scp": "r1 a.wav\nr2 cat 'b c.wav' |\n",
     "segments": "u1 r1 0 0.5\nu2 r2 0.5 -1\n",
@@ -97,9 +98,9 @@ SAMPLES = {
     **{name: (data_dir, text) for name, text in DATA_DIR.items()},
     "a.ctm": (restore, written("ctm")),
     "a.TextGrid": (restore, labels_text([Labelled("a", WORDS, 6.0)], "textgrid").replace('"fillers"', '"words"')),
-    "a.srt": (restore, "1\n00:00:00,500 --> 00:00:02,700\n<i>We</i> café.\n\n2\n00:00:04,000 --> 00:00:04,900\nGo on\n"),
-    "a.vtt": (restore, "WEBVTT\n\nNOTE x\n\n00:00.500 --> 00:02.700 a:b\n<v A>We [x] go.\n\n00:04.000 --> 00:04.900\n好\n"),
-    "a.json": (restore, json.dumps({"text": " We go", "segments": [{"start": 0, "end": 5, "text": "We", "words": TIMED}]})),
+    "a.srt": (restore, "1\n00:00:00,500 --> 00:00:02,700\n<i>We</i> é.\n\n2\n00:00:04,000 --> 00:00:04,900\nGo on\n"),
+    "a.vtt": (restore, "WEBVTT\n\nNOTE\n\n00:00.500 --> 00:02.700 a:b\n<v A>We [x].\n\n00:04.000 --> 00:04.900\n好\n"),
+    "a.json": (restore, json.dumps({"text": " We go", "segments": [SEGMENT]})),
     "cpp.json": (restore, json.dumps({"transcription": [{"offsets": {"from": 500, "to": 2700}, "text": " We go."}]})),
     "api.json": (restore, json.dumps({"chunks": [{"timestamp": [0.5, None], "text": " We go."}], "words": TIMED[:2]})),
     "a.conf": (read_conf, '# x\n--a=1  # why\n--b="c # d"\n'),

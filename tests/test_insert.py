@@ -84,6 +84,11 @@ def test_ssml_stays_well_formed():
     assert root[0].text == "W W W"
 
 
+def test_an_opening_filler_takes_dots_before_a_capital_and_gets_no_second():
+    assert insert("Yes.\nI.", count=1, fillers="um") == "Um... Yes.\nUm, I."
+    assert insert("Um... Yes.", count=1) == "Um... Yes."
+
+
 def test_count_is_for_each_sentence():
     assert [filler.sentence for filler in insert_details(PROSE, count=2).fillers] == [0, 0, 1, 1, 2, 2, 3, 3]
 

@@ -112,6 +112,27 @@ def test_pympis_elan_file(tmp_path):
     assert read_labels(tmp_path / "a.eaf") == {"a": PLAIN}
 
 
+def test_elans_media_offset_is_added(tmp_path):
+    path = written(tmp_path, "eaf")
+    text = path.read_text(encoding="utf-8").replace("MIME_TYPE=", 'TIME_ORIGIN="1500" MIME_TYPE=')
+    assert [span[:2] for span in read_labels(save(tmp_path, "a.eaf", text))["a"]] == [(2.5, 3.0), (3.75, 4.5)]
+    with pytest.raises(HemhawError, match="different offsets"):
+        read_labels(
+            save(tmp_path, "a.eaf", text.replace("</HEADER>", '<MEDIA_DESCRIPTOR MEDIA_URL="v.mp4"/></HEADER>'))
+        )
+
+
+def test_files_from_several_systems_joined_with_cat(tmp_path):
+    text = "\ufeffcafé 1 1 0.5 uh\r\n\ufeffcafe\u0301 1 2.25 0.75 a\u0308hm\n"
+    assert read_labels(save(tmp_path, "a.ctm", text)) == {"café": PLAIN}
+    assert read_labels(praat_file(tmp_path, "long_textgrid", Zoë=SPANS, ben=[]), "Zoe\u0308") == {"a": PLAIN}
+
+
+def test_an_unknown_column_of_names_is_pointed_out(tmp_path, caplog):
+    read_labels(save(tmp_path, "a.csv", "clip,start,end,type\nx,1,2,uh\ny,1,2,uh\n"))
+    assert "all rows are one recording's; 'clip' is not read" in caplog.text
+
+
 def test_other_libraries_open_our_files(tmp_path):
     grid = textgrid.openTextgrid(str(written(tmp_path, "textgrid")), includeEmptyIntervals=False)
     assert ([tuple(one) for one in grid.getTier("fillers").entries], grid.maxTimestamp) == ([s[:3] for s in SPANS], 4)
@@ -133,6 +154,8 @@ def test_other_libraries_open_our_files(tmp_path):
         ("a.csv", "file,start,end,type\na,1,2,uh\nTotal,1,2,\n", "row of totals"),
         ("a.csv", "file,start,end,type\nthe end\n", "expected a row"),
         ("a.txt", "1\u00a0234,5\t1\u00a0235,0\tuh\n", "the start should be a number"),
+        ("a.csv", "start,end,category\n1,2,hello\n", "no column is called type; if one of 'category'"),
+        ("a.json", '{"recordings": [{"name": null, "fillers": []}]}', "name is missing"),
         ("a.json", "[1]", "expected JSON of the form"),
         ("a.eaf", "<html/>", "not an ELAN file"),
         ("a.doc", "", "can't tell the label format"),
@@ -150,21 +173,6 @@ def test_a_file_cut_short_is_refused(format, tmp_path):
     for length in range(0, len(whole) - 20, 37):
         with pytest.raises(HemhawError):
             read_labels(save(tmp_path, path.name, whole[:length]))
-
-
-@pytest.mark.parametrize("format", FORMATS)
-def test_damaged_files_give_sound_spans_or_our_error(format, tmp_path):
-    rng, path = random.Random(2), written(tmp_path, format)
-    whole = path.read_text(encoding="utf-8")
-    for _ in range(200):
-        place = rng.randrange(len(whole))
-        junk = rng.choice(["", '"', "-", "\n", " ", ",", "e9", "<", "[", "null", "9" * 30, "²"])
-        try:
-            labels = read_labels(save(tmp_path, path.name, whole[:place] + junk + whole[place + rng.randrange(6) :]))
-        except HemhawError as error:
-            assert str(path) in str(error)
-        else:
-            assert all(0 <= span.start <= span.end < 1e8 for spans in labels.values() for span in spans)
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):

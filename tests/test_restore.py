@@ -277,6 +277,26 @@ def test_bad_transcripts(restore, name, text, message):
         restore(name, text)
 
 
+def test_the_word_s_is_not_taken_for_silence(restore, tmp_path):
+    words = [(0.5, 1.1, "idem"), (1.4, 2.0, "s"), (2.1, 2.7, "tobom")]
+    restored = restore("a.TextGrid", grid(tmp_path, {"words": words}), [Span(1.3, 2.05, "uh")], words)
+    assert sorted(label for *_, label in intervals(tmp_path, restored.text)) == ["idem", "s", "tobom", "uh"]
+
+
+def test_an_opening_filler_takes_a_comma_only_before_i(restore):
+    assert "Um, I've were" in restore("a.srt", SRT.replace("They", "I've")).text
+
+
+def test_a_text_corrected_in_many_places_gains_its_fillers_beside_the_same_words(restore, monkeypatch):
+    monkeypatch.setattr("hemhaw.formats.transcripts.whisper.WINDOW", 30)
+    words = [(n, n + 0.4, f"w{n}") for n in range(120)]
+    document = json.loads(whisper_json(words))
+    document["text"] = re.sub(r" w\d*3\b", " and two", re.sub(r" w\d*[12]\b", "", document["text"]))
+    fillers = [Span(n + 0.5, n + 0.9, "uh") for n in range(6, 120, 10)]
+    text = json.loads(restore("a.json", json.dumps(document), fillers, words, 121).text)["text"]
+    assert text == re.sub(r" w\d*6\b", r"\g<0> uh", document["text"])
+
+
 def test_an_unclear_tier_must_be_named(restore, tmp_path):
     text = grid(tmp_path, {"Ann": WORDS, "notes": [(1, 2, "noisy")]})
     with pytest.raises(HemhawError, match="'Ann', 'notes'"):

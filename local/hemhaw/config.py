@@ -1,6 +1,5 @@
 """Kaldi-style options: `--name=value` lines in conf files and `--name value` on command lines."""
 
-import dataclasses
 import math
 import re
 import typing
@@ -65,12 +64,11 @@ def override(options: Options, changes: Mapping[str, str], source: str) -> Optio
 
 def parse_settings(kind: type[T], options: Mapping[str, str]) -> T:
     """A dataclass filled from options. Fields are bool, int, float, str, Literal, or comma-separated tuples."""
-    hints = typing.get_type_hints(kind)
     values = {}
-    for field in dataclasses.fields(typing.cast(Any, kind)):
-        name = field.name.replace("_", "-")
+    for field, hint in typing.get_type_hints(kind).items():
+        name = field.replace("_", "-")
         try:
-            values[field.name] = _parse_value(hints[field.name], options[name])
+            values[field] = _parse_value(hint, options[name])
         except ValueError as error:
             raise HemhawError(f"--{name}={options[name]}: {error}") from None
     return kind(**values)

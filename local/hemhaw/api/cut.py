@@ -46,6 +46,7 @@ def cut(
     output: PathName | None = None,
     *,
     cuts: PathName | Iterable[Edit | Filler] | None = None,
+    tier: str = "",
     mute: bool = False,
     pause: float = PAUSE,
     model: PathName | None = None,
@@ -80,7 +81,7 @@ def cut(
         rows = [*detector.detect(one_channel(meter.passing(read_ahead(read_blocks(media))), channel, str(media)))]
     else:
         if isinstance(cuts, str | os.PathLike):
-            rows, origin = read_cut_list(Path(cuts), media), str(cuts)
+            rows, origin = read_cut_list(Path(cuts), media, tier), str(cuts)
         else:
             rows, origin = [row if isinstance(row, Edit) else Span(*row) for row in cuts], "cuts"
         meter.measure(read_blocks(media))

@@ -47,6 +47,7 @@ def report(
     *,
     csv: PathName | None = None,
     labels: PathName | None = None,
+    tier: str = "",
     shortest_pause: float = SHORTEST_PAUSE,
     clips: bool = True,
     model: PathName | None = None,
@@ -71,7 +72,7 @@ def report(
     if page and clips and (pipes := [one.path for one in sources if one.path and one.path.is_fifo()]):
         raise HemhawError(f"{pipes[0]} is a pipe, and clips need a second reading; save it, or pass --no-clips")
     names = unique_names([source.path or Path(f"{source.name}.wav") for source in sources])
-    finders = _finders(sources, names, labels, model, threshold)
+    finders = _finders(sources, names, labels, tier, model, threshold)
     by_speaker = any(one.speaker != one.id for source in sources for one in source.utterances)
 
     def study(number: int) -> Recording | str:
@@ -113,6 +114,7 @@ def _finders(
     sources: Sequence[Source],
     names: list[str],
     labels: PathName | None,
+    tier: str,
     model: PathName | None,
     threshold: float | None,
 ) -> Sequence[Detector | list[Span]]:
@@ -124,7 +126,7 @@ def _finders(
         return [detector] * len(sources)
     if model or threshold is not None:
         raise HemhawError("--labels takes the detector's place, so --model and --threshold don't apply")
-    given = {as_id(name): spans for name, spans in read_labels(Path(labels)).items()}
+    given = {as_id(name): spans for name, spans in read_labels(Path(labels), tier).items()}
     check_filler_types(Path(labels), given)
     if len(given) == len(sources) == 1 and not sources[0].utterances:
         given = {names[0]: next(iter(given.values()))}

@@ -1,13 +1,13 @@
 """Using several cores. FFmpeg, numpy and ONNX Runtime do their work outside Python's lock, so threads will do."""
 
 import itertools
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
 
 Item = TypeVar("Item")
@@ -20,8 +20,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], jobs: int
     """`map`, with `jobs` items at a time."""
     if jobs is not None and jobs < 1:
         raise HemhawError("--jobs must be 1 or more")
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    pool = ThreadPoolExecutor(jobs or min(cores, MOST_JOBS))
+    pool = ThreadPoolExecutor(jobs or min(cores(), MOST_JOBS))
     try:
         yield from pool.map(work, items)
     finally:

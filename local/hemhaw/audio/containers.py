@@ -16,11 +16,11 @@ SELF_CONTAINED = {"protocol_whitelist": "none"}
 # By default FFmpeg searches a WAV file's first 32 packets for other formats, and hands it over in tiny ones.
 QUICK_WAV = {"max_probe_packets": "1", "max_size": "16384"}
 # Where a header has the file's size, by its first bytes: WAV, AIFF, RF64 and Wave64.
-SIZE_FIELDS: dict[bytes, tuple[slice, Literal["little", "big"]]] = {
-    b"RIFF": (slice(4, 8), "little"),
-    b"FORM": (slice(4, 8), "big"),
-    b"RF64": (slice(20, 28), "little"),
-    b"riff": (slice(16, 24), "little"),
+SIZE_FIELDS: dict[bytes, tuple[int, int, Literal["little", "big"]]] = {
+    b"RIFF": (4, 8, "little"),
+    b"FORM": (4, 8, "big"),
+    b"RF64": (20, 28, "little"),
+    b"riff": (16, 24, "little"),
 }
 UNKNOWN_SIZES = range(0x7F000000, 2**32), range(2**62, 2**64)  # what programs put there when they write to a pipe
 SIZE_SLACK, LONGEST_OGG_PAGE = 1024, 2**16  # bytes
@@ -72,8 +72,8 @@ def _ends_with_whole_page(file: IO[bytes], size: int) -> bool:
 
 
 def _declared_size(header: bytes) -> int:
-    field, order = SIZE_FIELDS.get(header[:4], (slice(0), "big"))
-    return int.from_bytes(header[field], order)
+    start, stop, order = SIZE_FIELDS.get(header[:4], (0, 0, "big"))
+    return int.from_bytes(header[start:stop], order)
 
 
 def _bytes_at(file: IO[bytes], offset: int, count: int = 32) -> bytes:

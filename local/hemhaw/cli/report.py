@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser, "the page (.html) or the table (.csv) (default: the table, to stdout)")
     add("--csv", type=Path, metavar="PATH", help="write the table here, besides the page")
     add("--labels", type=Path, metavar="FILE", help="take the fillers from this label file, such as a page has saved")
+    add("--tier", default="", metavar="NAME", help="the TextGrid or ELAN tiers of --labels, between commas")
     add("--shortest-pause", type=float, default=SHORTEST_PAUSE, metavar="SECONDS", help="default: %(default)s")
     add("--no-clips", dest="clips", action="store_false", help="put no audio in the page")
     add_detector_arguments(parser)
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    names = ("csv", "labels", "shortest_pause", "clips", "model", "threshold", "channel", "jobs", "force")
+    names = ("csv", "labels", "tier", "shortest_pause", "clips", "model", "threshold", "channel", "jobs", "force")
     result = report(args.audio, args.output, **{name: getattr(args, name) for name in names})
     for error in result.errors:
         log.error("error: %s", error)

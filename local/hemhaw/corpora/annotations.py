@@ -11,12 +11,12 @@ from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.labels import BY_SUFFIX, Labels, as_id, read_labels
 from hemhaw.formats.labels.audacity import is_label_track
+from hemhaw.formats.labels.fields import is_silence
 from hemhaw.formats.spans import Span
 from hemhaw.formats.tables import raise_faults, read_table
 from hemhaw.formats.text import numbered_lines
 
 TRANSCRIPT_SUFFIXES = (".txt", ".lab")
-_SILENCE = ("sil", "sp", "spn", "silence", "silent")
 _SPEAKER = re.compile(r"(\[[\d:.,]+\]\s*)?\*?[^\W\d][\w.-]*( [\w.-]+)?:\s")
 
 
@@ -78,7 +78,7 @@ def find_annotations(
         for path, labels in read.items():
             for name, spans in labels.items():
                 if kind:
-                    claim(path, name, kind).timed[kind] = [one for one in spans if one.label.lower() not in _SILENCE]
+                    claim(path, name, kind).timed[kind] = [one for one in spans if _is_spoken(one.label)]
     raise_faults(source, faults)
     return found
 
@@ -89,7 +89,11 @@ def _kind(files: list[Labels], fillers: FillerList) -> str | None:
     if not labels:
         return None
     marked = sum(count for label, count in labels.items() if filler_type(label, fillers))
-    return "fillers" if 2 * marked >= labels.total() - sum(labels[name] for name in _SILENCE) else "words"
+    return "fillers" if 2 * marked >= sum(count for label, count in labels.items() if _is_spoken(label)) else "words"
+
+
+def _is_spoken(label: str) -> bool:
+    return not is_silence(label) and label.lower() != "spn"  # Kaldi's "spoken noise"
 
 
 class _Owners:

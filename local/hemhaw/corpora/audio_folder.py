@@ -14,7 +14,7 @@ from hemhaw.corpora.splitting import group_name
 from hemhaw.corpora.transcripts import UNTYPED, filler_type, normalise_spans
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance, read_table
-from hemhaw.formats.fillers import FillerList
+from hemhaw.formats.fillers import FillerList, language_fillers, languages
 from hemhaw.formats.labels import as_id, unique_names
 from hemhaw.formats.spans import Span, excerpts
 
@@ -64,9 +64,13 @@ def _check_for_fillers(source: Path, annotations: list[Annotation], fillers: Fil
     words = {word.label for word in normalise_spans((Span(0, 0, label) for label in labels), fillers)}
     if labels and not words & {*fillers.targets} and not any(filler_type(one, fillers) == UNTYPED for one in labels):
         common = ", ".join(repr(label[:30]) for label, _ in labels.most_common(5))
+        [(commonest, _)] = labels.most_common(1)
+        lists = {code: language_fillers(code) for code in languages()}
+        knowing = [code for code, one in lists.items() if filler_type(commonest, one) in one.targets]
         raise HemhawError(
-            f"{source}: no label is a filler ({', '.join(fillers.targets)}); the commonest are {common}. "
-            "Set --language to a filler list that has yours, or --tier to another tier"
+            f"{source}: no label is a filler ({', '.join(fillers.targets)}); the commonest are {common}. Give run.sh "
+            f"a --config file with the line --prepare-data.language={' or '.join(knowing) or 'CODE'}, or put a file "
+            "filler_list of your own in the folder (docs/data.md). --prepare-data.tier chooses another tier"
         )
 
 

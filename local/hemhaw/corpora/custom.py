@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 
 
 def prepare(source: Path, settings: Settings) -> Prepared:
-    prepared = Prepared({})
+    prepared, english = Prepared({}), settings.language == "en"
+    if (own := source / "filler_list").is_file():
+        settings = replace(settings, language=str(own))
     divided = (source / "train").is_dir() and not is_data_dir(source)
     folders = {name: source / name for name in SETS if (source / name).is_dir()} if divided else {"train": source}
     for other in sorted(set(source.iterdir()) - set(folders.values())) if divided else ():
@@ -36,7 +38,7 @@ def prepare(source: Path, settings: Settings) -> Prepared:
     fillers = max((data.fillers for data in given.values()), key=lambda one: len(one.roles))
     for name, data in fill_sets(given, settings).items():
         if data.recordings:
-            prepared.sets[name] = _spoken(replace(data, fillers=fillers), settings.language == "en")
+            prepared.sets[name] = _spoken(replace(data, fillers=fillers), english)
         if any(one.words for one in data.utterances.values()):
             prepared.sets[f"{name}_text"] = _sentences(data, fillers)
     return prepared

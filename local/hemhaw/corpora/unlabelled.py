@@ -10,8 +10,8 @@ from hemhaw.formats.labels import unique_names
 
 
 def prepare(source: Path, settings: Settings) -> Prepared:
-    paths = [path for path in visible_files(source) if path.suffix.lower() in MEDIA_SUFFIXES]
-    recordings = {name: str(path.resolve()) for name, path in zip(unique_names(paths), paths, strict=True)}
+    paths = [path for path in visible_files(source.resolve()) if path.suffix.lower() in MEDIA_SUFFIXES]
+    recordings = {name: str(path) for name, path in zip(unique_names(paths), paths, strict=True)}
     return Prepared(
         {"train": DataDir({name: Utterance(name, name, name) for name in recordings}, recordings, settings.fillers)}
     )

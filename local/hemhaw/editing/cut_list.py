@@ -23,9 +23,9 @@ def cut_list_text(edits: Iterable[Edit], media: Path, duration: float, format: s
     return labels_text([Labelled(as_id(media.stem), spans, duration, media)], format)
 
 
-def read_cut_list(path: Path, media: Path) -> list[Edit | Span]:
+def read_cut_list(path: Path, media: Path, tier: str = "") -> list[Edit | Span]:
     """The rows for `media`: orders as edits, and fillers, whose edits are still to be planned, as spans."""
-    labels, name = read_labels(path), as_id(media.stem)
+    labels, name = read_labels(path, tier), as_id(media.stem)
     mine = [key for key in labels if as_id(key) in (name, as_id(media.name))]
     others = ", ".join(sorted({as_id(key) for key in labels if key not in mine})[:5])
     if not mine and len({as_id(key) for key in labels}) > 1:

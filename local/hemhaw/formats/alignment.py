@@ -1,7 +1,7 @@
 """Stage 2's output: what was said when, in each utterance."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +17,7 @@ Kind = Literal["word", "filler", "neutral", "speech", "unexplained"]
 the transcript doesn't account for: it has no label, so it stays out of training and of frame scoring."""
 
 UNLABELLED, FLUENT = -2, -1
+FILE_NAME = "alignments.jsonl"
 
 
 class Token(NamedTuple):
@@ -61,22 +62,48 @@ def alignment_line(utterance: str, alignment: Alignment) -> str:
     return json.dumps([utterance, alignment.duration, alignment.tokens, alignment.phones], ensure_ascii=False)
 
 
+def _parse_line(line: bytes) -> tuple[str, Alignment]:
+    utterance, duration, tokens, phones = json.loads(line)
+    return utterance, Alignment(duration, [Token(*token) for token in tokens], [Span(*phone) for phone in phones])
+
+
 def read_alignment_lines(path: Path) -> dict[str, Alignment]:
-    with path.open(encoding="utf-8") as file:
-        return {
-            utterance: Alignment(duration, [Token(*token) for token in tokens], [Span(*phone) for phone in phones])
-            for utterance, duration, tokens, phones in map(json.loads, file)
-        }
+    with path.open("rb") as file:
+        return dict(map(_parse_line, file))
 
 
 def read_alignments(folder: Path) -> dict[str, Alignment]:
-    return read_alignment_lines(folder / "alignments.jsonl")
+    return read_alignment_lines(folder / FILE_NAME)
+
+
+class AlignmentFolder(Mapping[str, Alignment]):
+    """As `read_alignments`, but each is read when asked for: all of a large training set's would take gigabytes."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path, self._offsets = folder / FILE_NAME, {}
+        with self._path.open("rb") as file:
+            for line in iter(file.readline, b""):
+                self._offsets[json.JSONDecoder().raw_decode(line.decode(), 1)[0]] = file.tell() - len(line)
+
+    def __getitem__(self, utterance: str) -> Alignment:
+        with self._path.open("rb") as file:
+            file.seek(self._offsets[utterance])
+            return _parse_line(file.readline())[1]
+
+    def __contains__(self, utterance: object) -> bool:
+        return utterance in self._offsets
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._offsets)
+
+    def __len__(self) -> int:
+        return len(self._offsets)
 
 
 def write_alignments(folder: Path, alignments: Mapping[str, Alignment]) -> None:
     """Write alignments.jsonl, which later stages read, and CTM files for other tools."""
     ordered = sorted(alignments.items())
-    write_lines(folder / "alignments.jsonl", (alignment_line(*item) for item in ordered))
+    write_lines(folder / FILE_NAME, (alignment_line(*item) for item in ordered))
     exports: dict[str, tuple[Kind, ...]] = {
         "words": ("word", "filler", "neutral"),
         "fillers": ("filler",),

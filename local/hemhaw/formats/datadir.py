@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from hemhaw.formats.text import write_lines
 LABEL_FILES = ("words", "phones", "fillers")
 TABLE_FILES = ("utt2spk", "spk2utt", "wav.scp", "segments", "text", "feats.scp")
 MOST_BATCHES = 256
+_SHELL_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s<|'"]+)""")
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ def _locate(entry: str, bases: list[Path]) -> str:
     if entry.startswith(("cd /", "cd '/")):
         return entry
     is_command = entry.endswith("|")
-    names = [word.strip("\"'<|") for word in entry.split()] if is_command else [entry]
+    names = ["".join(word) for word in _SHELL_WORD.findall(entry)] if is_command else [entry]
     lost = [name for name in names if not name.startswith("/") and not _is_file(name)]
     for base in bases:
         if any(_is_file(base / name) for name in lost):
@@ -178,6 +180,9 @@ def _locate(entry: str, bases: list[Path]) -> str:
 
 
 def write_data_dir(folder: Path, data: DataDir) -> None:
+    if broken := [source for source in data.recordings.values() if {"\n", "\r"} & set(source)]:
+        # What follows the break would be a line of its own, and might be run.
+        raise HemhawError(f"{broken[0]!r}: wav.scp can't hold a name with a line break; rename it")
     folder.mkdir(parents=True, exist_ok=True)
     utterances = [utterance for _, utterance in sorted(data.utterances.items())]
     by_speaker: dict[str, list[str]] = {}

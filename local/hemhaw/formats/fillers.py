@@ -1,14 +1,15 @@
 """A language's filler list, as in conf/fillers/."""
 
+import os
 import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from hemhaw.config import RECIPE_ROOT
 from hemhaw.errors import HemhawError
 from hemhaw.formats.limits import MAX_SETTINGS_BYTES
 from hemhaw.formats.text import numbered_lines, write_lines
+from hemhaw.workspace import conf_path
 
 ROLES = ("filler", "neutral", "word")
 _DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")
@@ -67,9 +68,14 @@ def read_fillers(path: Path) -> FillerList:
 
 def language_fillers(language: str) -> FillerList:
     """The list for a language code, or the one in the file of that name."""
-    folder = RECIPE_ROOT / "conf" / "fillers"
-    for path in (folder / f"{language}.txt", Path(language)):
-        if path.is_file():
+    for path in (conf_path(f"fillers/{language}.txt"), Path(language)):
+        if os.path.isfile(path):  # noqa: PTH113 (never raises, whatever the user typed)
             return read_fillers(path)
-    known = ", ".join(sorted(path.stem for path in folder.glob("*.txt")))
-    raise HemhawError(f"no filler list for {language!r}: give one of {known}, or the path of your own list")
+    raise HemhawError(
+        f"no filler list for {language!r}: give one of {', '.join(languages())}, or the path of your own list "
+        f"(there is no {Path(language).absolute()})"
+    )
+
+
+def languages() -> list[str]:
+    return sorted(path.stem for path in conf_path("fillers").glob("*.txt"))

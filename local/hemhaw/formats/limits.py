@@ -6,6 +6,7 @@ MAX_SETTINGS_BYTES = MIB  # conf files and filler lists
 MAX_TIMED_TRANSCRIPT_BYTES = 64 * MIB  # for restore, which keeps every word's place in the file
 MAX_LABEL_BYTES = 256 * MIB  # TextGrid, ELAN and JSON, which take many times their size to parse
 MAX_TEXT_BYTES = 1024 * MIB  # any other text file
+MAX_UNPACKED_BYTES = 256 * 1024 * MIB  # a corpus's archive
 MAX_INSERT_CHARACTERS = 20_000_000
 
 LONGEST_TIME = 10**7  # seconds, about four months

@@ -6,8 +6,7 @@ from json import detect_encoding
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.limits import MAX_TEXT_BYTES as MAX_TEXT_BYTES
-from hemhaw.formats.limits import MIB
+from hemhaw.formats.limits import MAX_TEXT_BYTES, MIB
 
 
 def decode(data: bytes, name: str) -> str:

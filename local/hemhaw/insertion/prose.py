@@ -72,7 +72,7 @@ def read_prose(text: str, fillers: Words) -> list[ProseSentence]:
             _token(match) for match in _TOKEN.finditer(masked, label.end() if label else line.start(), line.end())
         ]
         running = not _NOT_RUNNING.match(line[0])
-        for sentence in _split(tokens):
+        for sentence in _split(tokens, fillers):
             sentences += _pieces(sentence, fillers, running)
     return sentences
 
@@ -94,10 +94,12 @@ def _bare_words(token: str) -> tuple[str, ...]:
     return normalise(re.sub(r"[][<>{}%]", " ", readable), _english())[:MAX_TOKEN_WORDS]
 
 
-def _split(tokens: list[_Token]) -> Iterator[list[_Token]]:
+def _split(tokens: list[_Token], fillers: Words) -> Iterator[list[_Token]]:
     start = 0
     for place, (token, following) in enumerate(itertools.pairwise(tokens), 1):
         if _FINAL_MARK.search(token.text[-10:]) and not _goes_on(token.text, following.text):
+            if place == start + 1 and len(token.words) == 1 and token.words[0] in fillers:
+                continue  # "Um... The" is one sentence, which has its opening filler
             yield tokens[start:place]
             start = place
     yield tokens[start:]

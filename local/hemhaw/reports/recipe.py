@@ -73,7 +73,7 @@ def _plain(text: str) -> str:
     return re.sub(r"([\\|*\[\]]|<(?=[\w/!])|(?<!\w)_)", r"\\\1", " ".join(text.split()))
 
 
-def _markdown_table(table: Table) -> str:
+def markdown_table(table: Table) -> str:
     rows = [list(map(_plain, row)) for row in [table.columns, *_shown(table)]]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
@@ -90,7 +90,7 @@ def as_markdown(report: Report) -> str:
     for section in report.sections:
         blocks += [f"## {section.title}", "\n".join(f"- {_plain(note)}" for note in section.notes)]
         for table in section.tables:
-            blocks += [f"### {_plain(table.title)}", _markdown_table(table), _plain(table.note)]
+            blocks += [f"### {_plain(table.title)}", markdown_table(table), _plain(table.note)]
         for figure in section.figures:
             title = _plain(figure.title)
             blocks += [f"### {title}", f"![{title}](figures/{figure.name}.png)", _plain(figure.note)]

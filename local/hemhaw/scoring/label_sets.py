@@ -13,10 +13,10 @@ from hemhaw.formats.alignment import Alignment, Kind, Token, read_alignments
 from hemhaw.formats.datadir import DataDir, Utterance, read_data_dir
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.labels import BY_SUFFIX, Labels, as_id, read_labels
+from hemhaw.formats.labels.fields import is_silence
 from hemhaw.formats.spans import Span
 
 DETECTED_TYPES = {"uh", "um"}  # what hemhaw detect writes, whatever the language
-SILENCE = {"sil", "sp", "<sil>", "!sil", "<eps>", "<s>", "</s>", "<p:>"}
 log = logging.getLogger(__name__)
 
 
@@ -34,7 +34,7 @@ class Vocabulary:
         for span in spans:
             if self.marks_filler(span.label):
                 tokens.append(_token(span, "filler"))
-            elif span.label.strip().lower() not in SILENCE:
+            elif not is_silence(span.label):
                 words = [_token(word, self.fillers.role(word.label)) for word in normalise_spans([span], self.fillers)]
                 tokens += words or [_token(span, "unexplained")]  # such as [laughter]
         return sorted(tokens)
@@ -78,7 +78,10 @@ def read_detections(path: Path, vocabulary: Vocabulary, tier: str) -> Labels:
     """A detector's spans, or the fillers among a recogniser's words."""
     if (path / "alignments.jsonl").is_file():
         return {key: alignment.spans("filler") for key, alignment in read_alignments(path).items()}
-    labels = _read_files(path, tier)
+    try:
+        labels = _read_files(path, tier)
+    except HemhawError as error:
+        raise HemhawError(str(error).replace("with --tier", "with --hyp-tier")) from None
     written = {span.label for spans in labels.values() for span in spans}
     if all(vocabulary.marks_filler(label) or label in DETECTED_TYPES for label in written):
         return labels

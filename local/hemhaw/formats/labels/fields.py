@@ -12,6 +12,7 @@ from hemhaw.formats.spans import Span
 
 Labels = dict[str, list[Span]]
 NO_VALUE = ("", "na", "<na>")
+_SILENCE = re.compile(r"[<\[!]?(sil|sp|silence|silent)[>\]]?|<(eps|/?s|p:)>", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
@@ -42,6 +43,11 @@ def composed(text: str) -> str:
 def as_id(name: str) -> str:
     """A name as one field of a line."""
     return re.sub(r"[\s\x00-\x1f\ufeff]|^[;#]", "_", composed(name)) or "_"
+
+
+def is_silence(label: str) -> bool:
+    """Whether a label is one of those with which aligners and recognisers mark a pause."""
+    return bool(_SILENCE.fullmatch(label.strip()))
 
 
 def number(text: str, what: str, where: str) -> float:

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import as_id
 from hemhaw.formats.labels.ctm import parse_record
-from hemhaw.formats.transcripts.words import LINE, SILENCE, Choice, Edit, Insertion, Layout, Track, Word, in_order
+from hemhaw.formats.labels.fields import is_silence
+from hemhaw.formats.transcripts.words import LINE, Choice, Edit, Insertion, Layout, Track, Word, in_order
 
 
 def read(text: str, name: str, choice: Choice) -> Layout:
@@ -18,7 +19,7 @@ def read(text: str, name: str, choice: Choice) -> Layout:
         if fields and not fields[0].startswith((";;", "#")):
             span = parse_record(f"{name}:{number}", fields)
             words = recordings.setdefault(as_id(fields[0]), {}).setdefault(fields[1].upper(), [])
-            if not SILENCE.fullmatch(span.label):
+            if not is_silence(span.label):
                 words.append(Word(span.label, span.start, span.end, *line.span(1)))
     channels = _recording(recordings, name, choice.recording)
     if choice.channel is not None and len(channels) > 1:

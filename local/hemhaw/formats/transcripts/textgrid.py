@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from hemhaw.formats.labels.fields import is_silence
 from hemhaw.formats.labels.tiers import choose_tiers
 from hemhaw.formats.praat import Tier, Value, interval_tiers
 from hemhaw.formats.transcripts.words import (
-    SILENCE,
     Choice,
     Edit,
     Insertion,
@@ -37,7 +37,7 @@ class _Interval:
 
     @property
     def is_silent(self) -> bool:
-        return bool(SILENCE.fullmatch(self.label.strip()))
+        return not self.label.strip() or is_silence(self.label)
 
 
 def read(text: str, name: str, choice: Choice) -> Layout:

@@ -8,7 +8,6 @@ from hemhaw.formats.spans import Span
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each character counts as a word
 LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-SILENCE = re.compile(r"[<\[!]?(sil|sp|silence|eps|/?s|p:)?[>\]]?", re.IGNORECASE)
 # Styles, sounds such as [music], and a speaker's name in capitals.
 _MARKUP = r"<(?!\s)[^<>\r\n]{1,200}>|\{[^{}\r\n]{0,200}\}|&(?:nbsp|[lg]t|lrm|rlm);|\b[A-Z][A-Z_\d]{0,20}:(?=\s)"
 _SOUND = r"\[[^\[\]]{1,80}\]|\([A-Za-z ]{1,20}\)"

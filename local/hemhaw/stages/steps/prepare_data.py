@@ -27,7 +27,7 @@ def run(step: Step, corpus_dir: Path) -> None:
         log.info("%s: %d utterances, %d words, %d fillers", *rows[-1])
         if not fillers:
             notes.append(f"{name} has no fillers ({', '.join(data.fillers.targets)}); is --language right?")
-    write_table(step.out / "left_out", prepared.left_out.items())
+    write_table(step.out / "left_out", ((key, " ".join(why.split())) for key, why in prepared.left_out.items()))
     if prepared.left_out:
         notes.append(f"{_left_out(prepared)} All are listed in {step.final / 'left_out'}.")
     for note in notes:
