@@ -85,7 +85,7 @@ def test_ssml_stays_well_formed():
 
 
 def test_an_opening_filler_takes_dots_before_a_capital_and_gets_no_second():
-    assert insert("Yes.\nI.", count=1, fillers="um") == "Um... Yes.\nUm, I."
+    assert insert("Yes.\nI'll.", count=1, fillers="um") == "Um... Yes.\nUm, I'll."
     assert insert("Um... Yes.", count=1) == "Um... Yes."
 
 

@@ -13,10 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.text import MAX_TEXT_BYTES
+from hemhaw.formats.limits import MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
-MAX_UNPACKED_BYTES = 2**38
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -72,6 +71,8 @@ def _read_members(archive: Path, wanted: Callable[[PurePosixPath], bool]) -> Ite
 def _reporting_damage(archive: Path) -> Iterator[None]:
     try:
         yield
+    except RuntimeError as error:  # zipfile's word for a password, or for a compression that it lacks
+        raise HemhawError(f"{archive}: can't be read ({error}); unpack it yourself") from None
     except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, gzip.BadGzipFile, EOFError) as error:
         raise HemhawError(f"{archive}: damaged, or not an archive ({error})") from None
 
