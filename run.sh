@@ -8,7 +8,8 @@
 #   --stop-stage N     stop after stage N
 #   --nj N             parallel jobs (default: one for each core)
 #   --work-dir DIR     where data/ and exp/ go (default: egs/<corpus>)
-#   --config FILE      these options, and step settings such as --train-gmm.components=8, one a line
+#   --STEP.NAME VALUE  a setting in conf/STEP.conf, such as --train-gmm.components 8
+#   --config FILE      any of these, one --name=value a line
 #
 # The calls below run in the work directory, and each can be pasted into a shell there.
 # `stage N TITLE NEEDS...` lists what the stage needs of the corpus, and the stages that it builds on.

@@ -9,7 +9,7 @@ import pytest
 
 from hemhaw.config import RECIPE_ROOT
 
-PATTERNS = ("*.sh", "conf/*.sh", "egs/*/*.sh", "steps/*.sh", "tests/*.sh", "utils/*.sh")
+PATTERNS = ("*.sh", "conf/*.sh", "egs/*/*.sh", "steps/*.sh", "tests/**/*.sh", "utils/*.sh")
 SCRIPTS = [path for pattern in PATTERNS for path in RECIPE_ROOT.glob(pattern)]
 # Each pattern, with a line that it must catch.
 NOT_ON_MACOS = {

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import random
+import re
+import shutil
 import signal
 import subprocess
 
@@ -10,7 +12,7 @@ import pytest
 
 import hemhaw
 from hemhaw.config import RECIPE_ROOT
-from recipe_tools import RUN, call, made, run, tables, wait_until
+from recipe_tools import RUN, call, made, run, step, tables, wait_until, write_script, write_tone
 
 
 def test_the_demo_prints_the_three_papers_tables(demo_run):
@@ -28,6 +30,7 @@ def test_a_second_run_has_nothing_to_do_and_a_setting_reruns_only_what_depends_o
     assert made(run(work)) == set()
     (tmp_path / "my.conf").write_text("--train-lda.dim=20\n--stop-stage=5\n")
     assert made(run(work, "--config", tmp_path / "my.conf")) == {"exp/lda", "exp/gmm"}
+    assert made(run(work, "--train_lda.dim", "20", "--stop-stage", "5")) == set()
     # The same contents come back, so the later stages find nothing changed.
     assert made(run(work)) == {"exp/lda", "exp/gmm"}
     assert made(run(work, "--stage", "5", "--stop_stage", "5")) == {"exp/gmm"}
@@ -76,6 +79,8 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
     [
         (["--corpus", "nothing"], "unknown corpus 'nothing'"),
         (["--stages", "1"], "unknown option --stages"),
+        (["--train-gmm.size", "1"], "unknown option --size"),
+        (["--gmm.components", "1"], "there is no step gmm"),
         (["--nj", "0"], "--nj must be 1 or more"),
         (["--stage", "x"], "expected a whole number"),
         (["--stage", "5", "--stop-stage", "4"], "--stage must lie between"),
@@ -121,6 +126,35 @@ def test_a_work_directory_inside_the_corpus_is_not_part_of_it(tmp_path):
     assert made(run(tmp_path / "work", *options)) == set()
     assert made(run(tmp_path / "work", *options, "--stage", "1")) == {"data"}
     assert (tmp_path / "work/data/train_text/text").read_text() == first
+
+
+def test_a_recording_that_cannot_be_read_is_counted_listed_and_shown(tmp_path):
+    for number in range(12):
+        write_tone(tmp_path / f"{number}.wav", 100)
+        (tmp_path / f"{number}.txt").write_text("Well, um, I think so.\n")
+    (tmp_path / "3.wav").write_text("not audio")
+    made(run(work := tmp_path / "work", "--corpus", "custom", "--corpus-dir", tmp_path, "--stop-stage", "1"))
+    made(step(name="make_report", paths=("data/results.json", "exp"), cwd=work))
+    assert "3.wav" in (work / "data/left_out").read_text()
+    assert "Left out 1 " in (work / "exp/RESULTS.md").read_text()
+
+
+def test_a_step_added_as_the_docs_say_works(tmp_path):
+    page = (RECIPE_ROOT / "docs/development.md").read_text()
+    module, conf = (re.search(f"```{kind}\n(.*?)```", page, re.DOTALL)[1] for kind in ("python", "conf"))
+    package = tmp_path / "local/hemhaw"
+    shutil.copytree(RECIPE_ROOT / "local/hemhaw", package, ignore=shutil.ignore_patterns("models"))
+    shutil.copytree(RECIPE_ROOT / "conf", tmp_path / "conf")
+    (package / "stages/steps/count_words.py").write_text(module)
+    (tmp_path / "conf/count_words.conf").write_text(conf)
+    script = (RECIPE_ROOT / "steps/make_pitch.sh").read_text().replace("make_pitch", "count_words")
+    write_script(tmp_path / "steps/count_words.sh", script)
+    (tmp_path / ".venv").symlink_to(RECIPE_ROOT / ".venv")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/text").write_text("a um well\nb well\nc so\n")
+    environment = {**os.environ, "PYTHONPATH": str(package.parent)}
+    made(call("steps/count_words.sh", "--least", "2", "data", "exp/counts", cwd=tmp_path, env=environment))
+    assert (tmp_path / "exp/counts/counts").read_text() == "well 2\n"
 
 
 def is_unlocked(work):

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,13 @@ from hemhaw.errors import HemhawError
 FORMAT_VERSION = 1
 MANIFEST = "pack.json"
 SHIPPED = Path(__file__).parent / "models"
+
+
+class _Settings(dict[str, Any]):
+    manifest: Path
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise HemhawError(f"{self.manifest}: damaged (it lacks the setting {name})")
 
 
 @dataclass(frozen=True)
@@ -57,9 +64,11 @@ def open_pack(folder: Path) -> Pack:
                 f"{folder}: pack format {manifest['format_version']} is newer than this hemhaw reads "
                 f"({FORMAT_VERSION}); upgrade hemhaw"
             )
-        pack = Pack(folder, manifest["kind"], manifest["settings"])
+        settings = _Settings(**manifest["settings"])
+        settings.manifest = folder / MANIFEST
+        pack = Pack(folder, str(manifest["kind"]), settings)
         for name in manifest["files"]:
             pack.file(name)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise HemhawError(f"{folder / MANIFEST}: damaged ({error!r})") from None
     return pack

@@ -9,6 +9,7 @@ from hemhaw.errors import HemhawError
 
 PARTS = ("run.sh", "path.sh", "conf", "steps", "utils", "egs")
 MADE_BY_RUNS = ("data", "exp", "downloads", "path.sh", "steps", "utils", "*.partial", ".run", "__pycache__")
+READ_FROM_THE_PACKAGE = ("lexicon_en.txt",)  # editing a copy would do nothing
 
 
 def init(folder: str | os.PathLike[str]) -> Path:
@@ -19,7 +20,8 @@ def init(folder: str | os.PathLike[str]) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for name in PARTS:
         if (RECIPE_ROOT / name).is_dir():
-            shutil.copytree(RECIPE_ROOT / name, folder / name, ignore=shutil.ignore_patterns(*MADE_BY_RUNS))
+            left_out = shutil.ignore_patterns(*MADE_BY_RUNS, *READ_FROM_THE_PACKAGE)
+            shutil.copytree(RECIPE_ROOT / name, folder / name, ignore=left_out)
         else:
             shutil.copy(RECIPE_ROOT / name, folder / name)
     for script in folder.rglob("*.sh"):  # some installers drop the executable bit

@@ -1,15 +1,15 @@
 """run.sh's options and work directory."""
 
+import json
 import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from hemhaw.config import Options, default_options, override, parse_settings, split_arguments
+from hemhaw.config import Options, default_options, override, parse_settings, read_conf, split_arguments
 from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
 from hemhaw.stages.locks import lock
-from hemhaw.stages.options import split_run_config
 
 LAST_STAGE = 13
 DEFAULTS = {
@@ -39,8 +39,11 @@ def main(arguments: list[str]) -> None:
     if extra:
         raise HemhawError(f"unexpected argument {extra[0]!r}; see --help")
     config = given.pop("config", "")
-    options = override(DEFAULTS, _run_options(Path(config)), config) if config else DEFAULTS
-    run = parse_settings(Run, override(options, given, "command line"))
+    options, settings = DEFAULTS, dict[str, Options]()
+    for source, changes in ((config, read_conf(Path(config)) if config else {}), ("command line", given)):
+        _take_step_settings(changes, source, settings)
+        options = override(options, changes, source)
+    run = parse_settings(Run, options)
     if not -1 <= run.stage <= min(run.stop_stage, LAST_STAGE):
         raise HemhawError(f"--stage must lie between 0 and --stop-stage, and the last stage is {LAST_STAGE}")
     if run.nj < 1:
@@ -55,6 +58,7 @@ def main(arguments: list[str]) -> None:
 
     work = Path(run.work_dir or example).resolve()
     (work / ".run").mkdir(parents=True, exist_ok=True)
+    changed = [f"--{step}.{name}={value}" for step in settings for name, value in settings[step].items()]
     environment = {
         **os.environ,
         "LC_ALL": "C",  # so that the shell sorts names alike everywhere
@@ -63,9 +67,9 @@ def main(arguments: list[str]) -> None:
         "HEMHAW_FORCE": str(run.stage >= 0).lower(),
         "HEMHAW_NJ": str(run.nj),
         "HEMHAW_CORPUS_DIR": corpus_dir and str(Path(corpus_dir).resolve()),
-        "HEMHAW_CONFIG": config and str(Path(config).resolve()),
+        "HEMHAW_SETTINGS": json.dumps(settings),
         "HEMHAW_CORPUS": run.corpus,
-        "HEMHAW_COMMAND": shlex.join(["./run.sh", "--corpus", run.corpus, *(["--config", config] if config else [])]),
+        "HEMHAW_COMMAND": shlex.join(["./run.sh", "--corpus", run.corpus, *changed]),
     }
     # The shell and its steps inherit the lock, so that it lasts until the last of them has ended.
     held = lock(work / ".run" / "lock", f"another run is using {work}; wait for it, or give another --work-dir")
@@ -75,12 +79,16 @@ def main(arguments: list[str]) -> None:
     os.execvpe("bash", ["bash", str(script)], environment)
 
 
-def _run_options(config: Path) -> Options:
-    """The options in `config` that are run.sh's own, after checking those that are meant for steps."""
-    by_step = split_run_config(config)
-    for step in by_step.keys() - {""}:
-        override(default_options(step), by_step[step], f"{config}: the settings of {step}")
-    return by_step.get("", {})
+def _take_step_settings(options: Options, source: str, by_step: dict[str, Options]) -> None:
+    """Move options such as --train-gmm.components into `by_step`, checking their names now rather than hours later."""
+    for key in [key for key in options if "." in key]:
+        prefix, _, name = key.partition(".")
+        step = prefix.replace("-", "_")
+        if not (defaults := default_options(step)):
+            raise HemhawError(f"{source}: --{key}: there is no step {step} that has settings")
+        setting = {name: options.pop(key)}
+        override(defaults, setting, f"{source}: --{key}")
+        by_step.setdefault(step, {}).update(setting)
 
 
 def _furnish(work: Path, example: Path, corpus: str) -> None:

@@ -1,5 +1,6 @@
 """Where a step's options come from."""
 
+import json
 import os
 from pathlib import Path
 
@@ -21,23 +22,12 @@ def take_running_options(step: str, given: Options) -> Options:
 
 
 def step_options(step: str, given: Options) -> Options:
-    """The package's defaults, overridden in turn by the recipe's conf, ./conf, run.sh's --config, and `given`."""
+    """The package's defaults, overridden in turn by the recipe's conf, ./conf, run.sh's options, and `given`."""
     options = default_options(step)
     for path in (conf_path(f"{step}.conf"), Path("conf") / f"{step}.conf"):
         if path.exists():
             options = override(options, read_conf(path), str(path))
-    if run_config := os.environ.get("HEMHAW_CONFIG"):
-        mine = split_run_config(Path(run_config)).get(step, {})
-        options = override(options, mine, run_config)
+    options = override(options, json.loads(os.environ.get("HEMHAW_SETTINGS", "{}")).get(step, {}), "run.sh")
     if config := given.pop("config", ""):
         options = override(options, read_conf(Path(config)), config)
     return override(options, given, "command line")
-
-
-def split_run_config(path: Path) -> dict[str, Options]:
-    """The options in run.sh's --config, by the step that they are for. run.sh's own are under the empty name."""
-    by_step: dict[str, Options] = {}
-    for key, value in read_conf(path).items():
-        step, _, name = key.rpartition(".")
-        by_step.setdefault(step.replace("-", "_"), {})[name] = value
-    return by_step
