@@ -1,5 +1,6 @@
 """Stage 2. The CTC model is stood in for by letter probabilities made from the demo's true word times."""
 
+import json
 import string
 
 import numpy as np
@@ -8,13 +9,24 @@ import pytest
 from hemhaw.alignment.aligner import Emissions, MismatchError
 from hemhaw.alignment.anchors import anchor_words, heard_words
 from hemhaw.alignment.given import with_marked_fillers, with_remaining_sound
+from hemhaw.alignment.pauses import shorten_pauses
 from hemhaw.alignment.setup import AlignerSettings, load_aligner
 from hemhaw.alignment.summary import summarise
 from hemhaw.audio.activity import sound_mask, sound_spans
-from hemhaw.formats.alignment import FLUENT, UNLABELLED, Alignment, Token, read_alignments, write_alignments
-from hemhaw.formats.datadir import DataDir, Utterance
+from hemhaw.config import RECIPE_ROOT
+from hemhaw.formats.alignment import (
+    FLUENT,
+    UNLABELLED,
+    Alignment,
+    AlignmentFolder,
+    Token,
+    read_alignments,
+    write_alignments,
+)
+from hemhaw.formats.datadir import DataDir, Utterance, write_data_dir
 from hemhaw.formats.fillers import language_fillers
 from hemhaw.formats.spans import Span
+from hemhaw.stages.runner import run_step
 
 ENGLISH = language_fillers("en")
 LETTERS = {"": 0, " ": 1} | {letter: index for index, letter in enumerate(string.ascii_lowercase + "'", 2)}
@@ -100,7 +112,7 @@ def test_the_half_without_a_transcript_is_unexplained_and_reported(aligner, spee
     found = align(aligner, speech, half)
     assert found.spans("word", "filler")[-1].end < half[-1].end + 0.5
     data = DataDir({"a": Utterance("a", "a", words=tuple(word.label for word in half))})
-    assert "unexplained and unused" in summarise("train", data, {"a": found})[1]["a"]
+    assert "unexplained and unused" in summarise("train", data, {"a": found}, {})[1]["a"]
 
 
 def test_a_transcript_of_other_audio_is_refused(aligner, speech):
@@ -135,13 +147,44 @@ def test_sound_is_found_at_any_gain(gain):
     assert sound_spans(gain * samples) == [Span(1.0, 1.5, "sound")]
 
 
+def test_alignments_can_be_read_one_at_a_time(tmp_path):
+    alignments = {key: Alignment(n, [Token(0, n, "ça", "word")]) for n, key in enumerate(['é"1', "a", "b\\"], 1)}
+    write_alignments(tmp_path, alignments)
+    assert dict(AlignmentFolder(tmp_path)) == alignments
+    assert "c" not in AlignmentFolder(tmp_path)
+
+
+def test_only_the_middle_of_long_pauses_is_left_out():
+    samples = np.random.default_rng(0).normal(0, 0.001, 64000)
+    for start in (16000, 27200, 56000):  # pauses of 1, 0.2 and 1.3 s
+        samples[start : start + 8000] *= 200
+    heard, frames = shorten_pauses(samples, 0.4, 320)
+    assert frames.tolist() == [*range(10), *range(40, 120), *range(165, 200)]
+    assert np.array_equal(heard, samples.reshape(-1, 320)[frames].ravel())
+    assert np.array_equal(shorten_pauses(samples, 0, 320)[0], samples)
+    assert shorten_pauses(samples[:100], 0.4, 320)[1].size == 0
+
+
+def test_the_step_says_why_it_left_an_utterance_out(speech, tmp_path):
+    texts = {"good": [word.label for word in speech[1]], "wrong": ["purple", "elephants"] * 9}
+    audio = dict.fromkeys(texts, str(RECIPE_ROOT / "egs/demo/corpus/test/john-test01.opus"))
+    write_data_dir(tmp_path / "data", DataDir({k: Utterance(k, k, k, words=tuple(texts[k])) for k in texts}, audio))
+    (ctc := tmp_path / "ctc").mkdir()
+    np.savez(ctc / "0.npz", emissions(speech[1], len(speech[0]) / 16000).log_probabilities)
+    (ctc / "letters.json").write_text(json.dumps(LETTERS))
+    (ctc / "index").write_text("good 0.npz arr_0\nwrong 0.npz arr_0\n")
+    run_step("align", [str(tmp_path / name) for name in ("data", "ctc", "ali")])
+    assert (tmp_path / "ali/problems").read_text().startswith("wrong left out: only 0% of the transcript's words")
+    assert [token.text for token in read_alignments(tmp_path / "ali")["wrong"].tokens] == ["<unexplained>"]
+
+
 @pytest.mark.slow
 def test_the_real_ctc_model_anchors_the_words(aligner, speech):
     from hemhaw.alignment.ctc_model import CtcModel, letter_ids
     from hemhaw.config import default_options
 
     name, (samples, words) = default_options("compute_ctc")["model"], speech
-    scores = Emissions(CtcModel(name, "auto").log_probabilities(samples), letter_ids(name))
+    scores = Emissions(CtcModel(name, "auto").log_probabilities(samples, 0.4), letter_ids(name))
     tokens, _ = aligner.align(samples, sound_mask(samples), [word.label for word in words], scores)
     fillers = [token.span for token in tokens if token.kind == "filler"]
     true = [word for word in words if word.label in ENGLISH.targets]

@@ -43,7 +43,8 @@ def write_ngram(folder, text, order):
 def pack(text, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     write_ngram(folder, text, 6)
-    settings = rnnlm_training.Settings(40, 16, 0.0, 2, 256, 0.03, 0.0, bfloat16=False, seed=0)
+    schedule = {"dropout": 0.0, "epochs": 2, "batch_tokens": 256, "learning_rate": 0.03, "weight_decay": 0.0}
+    settings = rnnlm_training.Settings(pieces=40, units=16, bfloat16=False, seed=0, **schedule)
     rnnlm_training.train(text, text[:20], FILLERS, settings, folder)
     return Pack(folder, "ngram+rnnlm", {"fillers": FILLERS, "bfloat16": False})
 

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from hemhaw.config import default_options
 from hemhaw.features.pitch import FRAMING
 from hemhaw.formats.alignment import Token
 from hemhaw.prosody import tree
-from hemhaw.prosody.classifiers import TITLES, Training, classifier, j48
+from hemhaw.prosody.classifiers import Training, classifier, j48
 from hemhaw.prosody.word_features import BRACKETED, WordFeatureSettings, word_features
 from hemhaw.scoring.slots import WordCounts, roc_area, slot_cells
 
@@ -97,7 +98,7 @@ def noisy_problem(seed, noise=0.4, words=2000):
     return features, features[:, 0] + features[:, 1] + random.normal(0, noise, words) > 1.2
 
 
-@pytest.mark.parametrize("name", TITLES)
+@pytest.mark.parametrize("name", default_options("train_prosody")["classifiers"].split(","))
 def test_each_classifier_learns_but_zero_r(name):
     model = classifier(name).fit(*noisy_problem(0), TRAINING)
     features, is_filler = noisy_problem(1)

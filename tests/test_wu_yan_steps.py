@@ -136,12 +136,40 @@ def test_shards_and_jobs_do_not_change_the_models(work, monkeypatch):
         assert other["means"] == pytest.approx(one["means"], abs=1e-3)
 
 
+@pytest.mark.slow
+def test_one_job_and_eight_write_the_same_bytes(work, monkeypatch):
+    monkeypatch.setattr(frame_set, "SHARD_FRAMES", 300)  # so that eight jobs all have work
+    for nj in (1, 8):
+        for line in (
+            "make_feats data/train {0}/feats",
+            "make_pitch data/train {0}/pitch",
+            "label_frames {0}/feats exp/ali_train {0}/frames",
+            "train_klt {0}/frames {0}/klt",
+            "train_lda {0}/frames {0}/lda",
+            "train_gmm --components 4 --iterations 2 --passes 1 {0}/frames {0}/klt {0}/lda {0}/gmm",
+            "train_weights --checkpoints 2 {0}/frames exp/frames_dev {0}/gmm {0}/weights",
+            "train_prosody --classifiers j48,cart,mlp exp/ali_train {0}/pitch {0}/prosody",
+        ):
+            step(line.format(f"jobs{nj}").replace(" ", f" --nj {nj} ", 1))
+    one, eight = (
+        {
+            path.relative_to(top): path.read_bytes()
+            for path in top.glob("*/*")
+            if path.suffix in (".ark", ".mat", ".npz")
+        }
+        for top in (Path("jobs1"), Path("jobs8"))
+    )
+    assert {path.parts[0] for path in one} == {"feats", "pitch", "klt", "lda", "gmm", "weights", "prosody"}
+    assert Path("jobs8/gmm/log/pass1.8.log").exists()
+    assert one == eight
+
+
 def test_silence_and_unlabelled_sound_are_left_out(tmp_path):
     kinds = ("word", "unexplained", "neutral", "filler")
     tokens = [Token(number / 10, (number + 1) / 10, "um", kind) for number, kind in enumerate(kinds, 1)]
     alignments = {"a": Alignment(1, tokens), "b": Alignment(1, [Token(0, 1, "", "unexplained")])}
     numbered = np.arange(98, dtype=np.float32)[:, None]
-    write_frame_set(tmp_path, [("a", numbered), ("b", numbered)], alignments, Framing(), ["n"], ["uh", "um"])
+    write_frame_set(tmp_path, ["a", "b"], lambda key: numbered, alignments, Framing(), ["n"], ["uh", "um"])
     frames = Frames.join(FrameSet(tmp_path))
     assert frames.features[:, 0].tolist() == [*range(9, 19), *range(39, 49)]
     assert frames.labels.tolist() == [FLUENT] * 10 + [1] * 10
@@ -208,7 +236,7 @@ def test_memory_does_not_grow_with_the_recording(packed, monkeypatch):
 
 
 def test_the_pack_needs_nothing_from_the_recipe_extra():
-    code = "import sys, hemhaw.gmm.detector; sys.exit(bool({'scipy', 'kaldiio', 'sklearn'} & set(sys.modules)))"
+    code = "import sys, hemhaw.gmm.detector; sys.exit(bool({'scipy', 'kaldi_native_io', 'sklearn'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pocketsphinx
 from pocketsphinx.lm import ArpaBoLM
 
+from hemhaw.alignment.pauses import shorten_pauses
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE
 from hemhaw.errors import HemhawError
@@ -32,6 +33,8 @@ class RecogniserSettings:
     filler_pronunciations: tuple[str, ...]
     noise_floor: float
     max_active: int
+    longest_pause: float
+    second_pass: bool
 
 
 def write_lexicon(words: Sequence[str], settings: RecogniserSettings, folder: Path) -> float:
@@ -65,13 +68,14 @@ def _without_variant(entry: str) -> str:
 class Recogniser:
     def __init__(self, settings: RecogniserSettings, folder: Path) -> None:
         """`folder` holds what `write_lexicon` and `write_language_model` wrote."""
-        self.noise = 10 ** (settings.noise_floor / 20)
+        self.noise, self.longest_pause = 10 ** (settings.noise_floor / 20), settings.longest_pause
         try:
             self.decoder = pocketsphinx.Decoder(
                 hmm=settings.acoustic_model or pocketsphinx.Config()["hmm"],
                 dict=str(folder / LEXICON),
                 lm=None,
                 maxhmmpf=settings.max_active,
+                fwdflat=settings.second_pass,
                 loglevel="ERROR",
             )
         except RuntimeError:
@@ -94,6 +98,7 @@ class Recogniser:
 
     def recognise(self, samples: Floats) -> list[Span]:
         """The words in a mono signal, with their posterior probabilities."""
+        samples, frames = shorten_pauses(samples, self.longest_pause, FRAME)
         power = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME).var(axis=1)
         if not power.any():
             return []
@@ -110,8 +115,8 @@ class Recogniser:
             self.decoder.end_utt()
             words += [
                 Span(
-                    (start + word.start_frame) * FRAME / RATE,
-                    (start + word.end_frame + 1) * FRAME / RATE,
+                    int(frames[start + word.start_frame]) * FRAME / RATE,
+                    int(frames[min(start + word.end_frame, stop - 1)] + 1) * FRAME / RATE,
                     _without_variant(word.word),
                     min(1.0, word.prob),
                 )

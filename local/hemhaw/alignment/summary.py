@@ -19,11 +19,10 @@ def _seconds(alignment: Alignment, *kinds: Kind) -> float:
     return sum(span.duration for span in alignment.spans(*kinds))
 
 
-def _problem(alignment: Alignment, transcribed: int) -> str:
+def _problem(alignment: Alignment, transcribed: int, mismatch: str | None) -> str:
     unexplained, explained = _seconds(alignment, "unexplained"), _seconds(alignment, *SPOKEN, "speech")
     if not explained:
-        reasons = [token.text for token in alignment.tokens if not token.text.startswith("<")]
-        return f"left out: {reasons[0] if reasons else 'it has no transcript, labels or sound'}"
+        return f"left out: {mismatch or 'it has no transcript, labels or sound'}"
     if (missing := transcribed - len(alignment.spans(*SPOKEN))) > max(3, SUSPECT_SHARE * transcribed):
         return f"{missing} of its {transcribed} words were not found in the audio"
     if unexplained > max(SUSPECT_SECONDS, SUSPECT_SHARE * (explained + unexplained)):
@@ -31,10 +30,19 @@ def _problem(alignment: Alignment, transcribed: int) -> str:
     return ""
 
 
-def summarise(name: str, data: DataDir, alignments: Mapping[str, Alignment]) -> tuple[Results, dict[str, str]]:
-    """A table row for the set, and what is wrong with each utterance that needs a look."""
+def summarise(
+    name: str, data: DataDir, alignments: Mapping[str, Alignment], mismatches: Mapping[str, str]
+) -> tuple[Results, dict[str, str]]:
+    """A table row for the set, and what is wrong with each utterance that needs a look.
+
+    `mismatches` says why the aligner refused an utterance.
+    """
     transcripts = {key: utterance.words or () for key, utterance in data.utterances.items()}
-    problems = {key: text for key, item in alignments.items() if (text := _problem(item, len(transcripts[key])))}
+    problems = {
+        key: text
+        for key, item in alignments.items()
+        if (text := _problem(item, len(transcripts[key]), mismatches.get(key)))
+    }
     roles = [data.fillers.role(word) for words in transcripts.values() for word in words]
     lengths = np.array([span.duration for item in alignments.values() for span in item.spans("filler")])
     row: dict[str, Cell] = {

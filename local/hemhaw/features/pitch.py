@@ -49,13 +49,13 @@ def pitch_and_energy(samples: Floats, settings: PitchSettings) -> Floats:
     count = FRAMING.count(len(samples))
     if not count:
         return np.empty((0, 2), np.float32)
-    length = len(_transforms(settings)[0])
-    padded = np.pad(samples.astype(np.float32, copy=False), (length - FRAMING.length + 1) // 2, "edge")
-    windows, frames = sliding_window_view(padded, length)[:: FRAMING.shift][:count], FRAMING.frames(samples)
-    blocks = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
+    frames = FRAMING.frames(samples)
+    blocks = [slice(start, min(count, start + BLOCK)) for start in range(0, count, BLOCK)]
     energy = 10 * np.log10(np.concatenate([frames[block].var(axis=1) for block in blocks]) + 1e-20)
     loud = np.percentile(energy[energy > energy.max() - ENERGY_RANGE], 98)
-    octaves, strengths = np.concatenate([_candidates(windows[block], settings) for block in blocks], axis=1)
+    octaves, strengths = np.concatenate(
+        [_candidates(_windows(samples, block, settings), settings) for block in blocks], axis=1
+    )
     unvoiced = settings.voicing_threshold + np.clip((loud - SILENCE - energy) / 6, 0, 2)
     choice = _best_path(octaves, np.column_stack([strengths, unvoiced]).astype(np.float32))
     pitch = np.where(choice < CANDIDATES, 2 ** octaves[np.arange(count), np.minimum(choice, CANDIDATES - 1)], 0)
@@ -83,6 +83,16 @@ def _transforms(settings: PitchSettings) -> tuple[Floats, Floats, Floats]:
     at_lags = np.cos(2 * np.pi * np.outer(frequencies, lags) / RATE) / of_window
     correlation = np.tile(weights[:, None] * np.column_stack([np.ones(len(frequencies)), at_lags]), (2, 1))
     return spectrum.astype(np.float32), correlation.astype(np.float32), octaves.astype(np.float32)
+
+
+def _windows(samples: Floats, frames: slice, settings: PitchSettings) -> Floats:
+    """The long windows around some frames. Past its ends the signal stays level."""
+    length = len(_transforms(settings)[0])
+    start = frames.start * FRAMING.shift - (length - FRAMING.length + 1) // 2
+    stop = start + (frames.stop - frames.start - 1) * FRAMING.shift + length
+    inside = samples[max(0, start) : stop].astype(np.float32, copy=False)
+    padded = np.pad(inside, (max(0, -start), max(0, stop - len(samples))), "edge")
+    return sliding_window_view(padded, length)[:: FRAMING.shift]
 
 
 def _candidates(windows: Floats, settings: PitchSettings) -> Floats:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,21 +92,24 @@ class FrameSet:
 
 def write_frame_set(
     folder: Path,
-    features: Iterable[tuple[str, Floats]],
+    keys: Sequence[str],
+    features: Callable[[str], Floats],
     alignments: Mapping[str, Alignment],
     framing: Framing,
     names: Sequence[str],
     targets: Sequence[str],
 ) -> None:
     """Keep the frames of fillers and of fluent speech. Silence and sound without a label are left out."""
-    spoken = [Counter(span.label for span in alignment.spans("filler")) for alignment in alignments.values()]
+    spoken, heard = [], set[str]()
+    for alignment in map(alignments.__getitem__, keys):
+        spoken.append(Counter(span.label for span in alignment.spans("filler")))
+        heard.update(phone.label for phone in alignment.phones)
     types = list(dict.fromkeys([*targets, *sorted({name for counts in spoken for name in counts})]))
-    phones = sorted({phone.label for alignment in alignments.values() for phone in alignment.phones})
-    unused = []
+    phones, unused = sorted(heard), []
 
     def utterances() -> Iterator[Frames]:
-        for key, matrix in features:
-            frames = _speech_frames(matrix, alignments[key], framing, types, phones)
+        for key in keys:
+            frames = _speech_frames(features(key), alignments[key], framing, types, phones)
             if len(frames.labels):
                 yield frames
             else:
@@ -127,7 +130,7 @@ def write_frame_set(
         "filler_frames": counts[1:].tolist(),
         "fillers": [sum(found[name] for found in spoken) for name in types],
         "utterances_with": [sum(name in found for found in spoken) for name in types],
-        "utterances": len(alignments),
+        "utterances": len(keys),
         "unused": unused,
     }
     (folder / INFO_FILE).write_text(json.dumps(info), encoding="utf-8")

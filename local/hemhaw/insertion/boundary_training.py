@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch import Tensor
 from hemhaw.arrays import Floats, Ints
 from hemhaw.insertion.boundary import NETWORK, TOKENIZER
 from hemhaw.insertion.boundary_network import Network, export, pretrained, tiny
-from hemhaw.insertion.training import fit, length_batches
+from hemhaw.insertion.training import Schedule, fit, length_batches
 from hemhaw.insertion.transcripts import Passage
 from hemhaw.insertion.windows import Speller, Spelt
 from hemhaw.networks.devices import DEVICE, mixed_precision
@@ -23,7 +23,7 @@ SHORT_WINDOWS = 0.25  # the share that is cut short in training, since users als
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Schedule):
     encoder: str
     layers: int
     teacher: str
@@ -31,13 +31,6 @@ class Settings:
     teacher_epochs: int
     teacher_learning_rate: float
     window: int
-    dropout: float
-    epochs: int
-    batch_tokens: int
-    learning_rate: float
-    weight_decay: float
-    bfloat16: bool
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,8 @@ def train(text: Text, dev: Text, settings: Settings, folder: Path) -> None:
     if settings.teacher:
         teacher, tokenizer = pretrained(settings.teacher, 100, 0.1, choices)
         speller = Speller(tokenizer)
-        _fit(teacher, speller, text[0], targets, dev, settings, settings.teacher_epochs, settings.teacher_learning_rate)
+        schedule = replace(settings, epochs=settings.teacher_epochs, learning_rate=settings.teacher_learning_rate)
+        _fit(teacher, speller, text[0], targets, dev, schedule)
         spelt = [speller.spell(passage) for passage in text[0]]
         taught = _predict(teacher, spelt, settings).exp().cpu().numpy()
         targets = (1 - settings.teacher_share) * targets + settings.teacher_share * taught
@@ -67,7 +61,7 @@ def train(text: Text, dev: Text, settings: Settings, folder: Path) -> None:
     else:
         words = (word for passage in text[0] for sentence in passage for word in sentence)
         network, tokenizer = tiny(words, settings.layers, settings.dropout, choices)
-    _fit(network, Speller(tokenizer), text[0], targets, dev, settings, settings.epochs, settings.learning_rate)
+    _fit(network, Speller(tokenizer), text[0], targets, dev, settings)
     export(network, folder / NETWORK)
     tokenizer.save(str(folder / TOKENIZER), pretty=False)
 
@@ -86,8 +80,6 @@ def _fit(
     targets: Floats,
     dev: Text,
     settings: Settings,
-    epochs: int,
-    learning_rate: float,
 ) -> None:
     random = np.random.default_rng(settings.seed)
     spelt, dev_spelt = ([speller.spell(passage) for passage in part] for part in (passages, dev[0]))
@@ -102,9 +94,7 @@ def _fit(
         lambda batch: -(_scores(network, batch, settings) * wanted[batch.boundaries]).sum() / settings.batch_tokens,
         lambda: _batches(spelt, sizes, settings.batch_tokens, random),
         lambda: -(_predict(network, dev_spelt, settings) * dev_wanted).sum(1).mean().item(),
-        epochs=epochs,
-        learning_rate=learning_rate,
-        weight_decay=settings.weight_decay,
+        settings,
     )
 
 

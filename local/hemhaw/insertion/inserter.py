@@ -64,9 +64,7 @@ def decide(sentences: Sequence[ProseSentence], model: Model, fillers: Words, rul
 
 def _path(lattice: Lattice, probabilities: Floats, any_filler: float, rule: Rule) -> Ints:
     if rule.dp is not None:
-        count = search.count_for_dp(rule.dp, search.most_fillers(lattice, LIST_SIZE))
-        path: Ints = search.best_of_each_count(lattice, count)[0][count]
-        return path
+        return search.best_at_dp(lattice, rule.dp, LIST_SIZE)
     if rule.threshold is not None:
         return selection.above(probabilities, rule.threshold * (any_filler if rule.assume_filler else 1))
     return selection.likeliest(probabilities, rule.count or 0)

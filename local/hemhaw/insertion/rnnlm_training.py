@@ -13,22 +13,15 @@ import torch
 from hemhaw.errors import HemhawError
 from hemhaw.insertion.rnnlm import PIECES, WEIGHTS
 from hemhaw.insertion.rnnlm_network import Network, Spelling
-from hemhaw.insertion.training import fit, length_batches
+from hemhaw.insertion.training import Schedule, fit, length_batches
 from hemhaw.insertion.transcripts import Words
 from hemhaw.networks.devices import DEVICE
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Schedule):
     pieces: int
     units: int
-    dropout: float
-    epochs: int
-    batch_tokens: int
-    learning_rate: float
-    weight_decay: float
-    bfloat16: bool
-    seed: int
 
 
 def train(text: Sequence[Words], dev_text: Sequence[Words], fillers: Words, settings: Settings, folder: Path) -> None:
@@ -49,9 +42,7 @@ def train(text: Sequence[Words], dev_text: Sequence[Words], fillers: Words, sett
         lambda batch: network.piece_costs(batch).sum() / settings.batch_tokens,
         lambda: batches(sentences, random),
         lambda: sum(network.piece_costs(batch).sum().item() for batch in batches(dev, None)) / sum(map(len, dev)),
-        epochs=settings.epochs,
-        learning_rate=settings.learning_rate,
-        weight_decay=settings.weight_decay,
+        settings,
     )
     weights = {name: tensor.cpu().half() for name, tensor in network.state_dict().items()}
     (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))

@@ -52,6 +52,12 @@ def count_for_dp(dp: float, most: int) -> int:
     return min(most, math.floor(dp * (most + 1) + 1e-9))
 
 
+def best_at_dp(lattice: Lattice, dp: float, list_size: int) -> Ints:
+    count = count_for_dp(dp, most_fillers(lattice, list_size))
+    path: Ints = best_of_each_count(lattice, count)[0][count]
+    return path
+
+
 def best_of_each_count(lattice: Lattice, most: int) -> tuple[Ints, Floats]:
     """The best path with 0, 1, ... `most` fillers, (most + 1, boundaries), and its cost: infinite if there is none."""
     # to_end[node, k] is the best cost with k fillers still to come. Its last column, as k = -1, stays infinite.

@@ -4,6 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,19 @@ torch.backends.cuda.enable_cudnn_sdp(False)
 WARM_UP = 0.06
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The settings that both networks have."""
+
+    dropout: float
+    epochs: int
+    batch_tokens: int
+    learning_rate: float
+    weight_decay: float
+    bfloat16: bool
+    seed: int
 
 
 def length_batches(lengths: Sequence[int], tokens: int, random: np.random.Generator | None = None) -> list[list[int]]:
@@ -34,13 +48,11 @@ def fit(
     batch_loss: Callable[[Batch], Tensor],
     epoch_batches: Callable[[], Sequence[Batch]],
     dev_loss: Callable[[], float],
-    *,
-    epochs: int,
-    learning_rate: float,
-    weight_decay: float,
-) -> list[float]:
-    """Train with AdamW, keep the epoch with the lowest dev loss, and return each epoch's."""
-    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
+    schedule: Schedule,
+) -> None:
+    """Train with AdamW, and keep the epoch with the lowest dev loss."""
+    epochs, learning_rate = schedule.epochs, schedule.learning_rate
+    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=schedule.weight_decay, fused=True)
     losses: list[float] = []
     best = network.state_dict()
     for epoch in range(epochs):
@@ -60,4 +72,3 @@ def fit(
         if losses[-1] < min(losses[:-1], default=math.inf):
             best = copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
-    return losses

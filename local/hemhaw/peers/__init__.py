@@ -1,1 +1,1 @@
-"""Checks against tools that we did not write. Each module runs with python -m."""
+"""Checks of our results against other tools, each run with python -m. Timing is in hemhaw.benchmarks."""

@@ -30,7 +30,8 @@ from hemhaw.formats.datadir import DataDir, read_data_dir
 from hemhaw.formats.spans import Span
 from hemhaw.formats.text import write_lines
 from hemhaw.peers.clicks import hard_splice, join_clicks
-from hemhaw.peers.erm import cost_of, read_cost, read_cuts, write_wav
+from hemhaw.peers.erm import read_cuts
+from hemhaw.peers.wav import write_recording
 from hemhaw.scoring.events import judge
 from hemhaw.scoring.intervals import as_intervals, seconds_on, union
 
@@ -116,7 +117,6 @@ def cells(row: Counter[str]) -> dict[str, str]:
         "Fillers kept and listed": str(row.get("kept", "")),
         "Joins that click": share("clicks", "joins"),
         "Word error rate": share("word errors", "words"),
-        "Speed, memory": f"{row['seconds'] / row['cpu']:.0f}x, {row['megabytes']:.0f} MB" if row["cpu"] else "",
     }
 
 
@@ -125,10 +125,6 @@ def print_table(rows: dict[str, Counter[str]]) -> None:
     body = ([measure, *(column[measure] for column in columns)] for measure in columns[0])
     for line in (["", *rows], ["---"] * (len(rows) + 1), *body):
         print(f"| {' | '.join(line)} |")
-
-
-def total_cost(costs: list[dict[str, float]]) -> dict[str, float]:
-    return {"cpu": sum(cost["cpu_seconds"] for cost in costs), "megabytes": max(cost["megabytes"] for cost in costs)}
 
 
 def main() -> int:
@@ -141,13 +137,9 @@ def main() -> int:
     (ours := args.out / "hemhaw").mkdir(parents=True, exist_ok=True)
     folders = {"hemhaw": ours} | ({"erm": args.erm} if args.erm else {})
     rows: dict[str, Counter[str]] = {system: Counter() for system in (*folders, CONTROL, ORACLE)}
-    costs, program = [], str(Path(sys.executable).with_name("hemhaw"))
-    for name, entry in data.recordings.items():  # first, since a child's peak memory starts from its parent's
-        write_wav(name, entry, audio := args.out / f"{name}.wav")
-        costs.append(cost_of([program, "cut", "--force", "-o", str(ours / audio.name), "--", str(audio)]))
-    rows["hemhaw"].update(total_cost(costs))
-    if args.erm:
-        rows["erm"].update(total_cost([read_cost(args.erm, name) for name in data.recordings]))
+    for name, entry in data.recordings.items():
+        write_recording(name, entry, audio := args.out / f"{name}.wav")
+        cut(audio, ours / audio.name, force=True)
     heard = recognise_all(args, data, folders) if args.whisper else {}
     for name in data.recordings:
         audio = args.out / f"{name}.wav"

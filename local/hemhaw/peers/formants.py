@@ -6,7 +6,6 @@ Usage: python -m hemhaw.peers.formants AUDIO...   (needs praat-parselmouth)
 import argparse
 import importlib
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +25,18 @@ def praat_sound(samples: Floats) -> Any:
     return importlib.import_module("parselmouth").Sound(samples.astype(np.float64), RATE)
 
 
-def praat_formants(samples: Floats, times: Floats) -> Floats:
+def praat_track(sound: Any) -> Any:
     """Burg's method, with as many poles in the same band as ours."""
     settings = default_extractor().settings
-    track = praat_sound(samples).to_formant_burg(0.01, settings.poles / 2, settings.formant_ceiling)
+    return sound.to_formant_burg(0.01, settings.poles / 2, settings.formant_ceiling)
+
+
+def values_at(track: Any, times: Floats) -> Floats:
     return np.array([[track.get_value_at_time(number, at) for number in (1, 2, 3)] for at in times])
+
+
+def praat_formants(samples: Floats, times: Floats) -> Floats:
+    return values_at(praat_track(praat_sound(samples)), times)
 
 
 def on_synthetic_vowels() -> float:
@@ -67,18 +73,6 @@ def on_speech(recordings: list[Floats]) -> float:
     return float(np.median(differences, axis=0).max())
 
 
-def compare_speed(recordings: list[Floats]) -> None:
-    extractor, seconds = default_extractor(), sum(map(len, recordings)) / RATE
-    for name, work in (
-        ("all 48 features", extractor.extract),
-        ("Praat's formants alone", lambda samples: praat_sound(samples).to_formant_burg(time_step=0.01)),
-    ):
-        started = time.process_time()
-        for samples in recordings:
-            work(samples)
-        print(f"{name}: {seconds / (time.process_time() - started):.0f} times real time, by CPU time")
-
-
 def _percent(shares: Floats) -> str:
     return " / ".join(f"{100 * share:.1f}" for share in shares) + "%"
 
@@ -88,7 +82,6 @@ def main() -> int:
     parser.add_argument("audio", type=Path, nargs="+")
     recordings = [read_mono(path) for path in parser.parse_args().audio]
     error, difference = on_synthetic_vowels(), on_speech(recordings)
-    compare_speed(recordings)
     return int(error > TOLERANCE or difference > PRAAT_TOLERANCE)
 
 

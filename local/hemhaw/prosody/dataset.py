@@ -38,8 +38,8 @@ class Dataset:
         cls, alignments: Mapping[str, Alignment], frames: Mapping[str, Floats], settings: WordFeatureSettings
     ) -> "Dataset":
         names, tables, kinds = [], [], []
-        for key, alignment in sorted(alignments.items()):
-            if words := spoken_words(alignment):
+        for key in sorted(alignments):
+            if words := spoken_words(alignments[key]):
                 columns = word_features(words, frames[key], settings)
                 names = list(columns)
                 tables.append(np.column_stack(list(columns.values()))[[word.kind != "neutral" for word in words]])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from hemhaw.arrays import Floats, Mask
 from hemhaw.formats.alignment import Alignment
 from hemhaw.formats.results import Cell, Table
-from hemhaw.prosody.classifiers import TITLES, Model
+from hemhaw.prosody.classifiers import Model, classifier
 from hemhaw.prosody.dataset import FEATURE_SET_TITLES, Dataset, in_feature_set
 from hemhaw.prosody.detector import THRESHOLD
 from hemhaw.prosody.tree import leaf_count, rank_features
@@ -59,7 +59,7 @@ def classifier_table(probabilities: Probabilities, is_filler: Mask) -> Table:
             counts = WordCounts.of(scores > THRESHOLD, is_filler)
             overall = [rounded(counts.accuracy, 2, 100), rounded(counts.kappa, 2)]
             area = rounded(roc_area(scores, is_filler), 3)
-            rows.append([TITLES[name], *overall, *slot_cells(counts), area, *paper_cells(name)])
+            rows.append([classifier(name).TITLE, *overall, *slot_cells(counts), area, *paper_cells(name)])
     return Table(
         "medeiros_2",
         "Table 2: predicting fillers among forced-aligned words",
@@ -71,7 +71,11 @@ def classifier_table(probabilities: Probabilities, is_filler: Mask) -> Table:
 
 def ablation_table(probabilities: Probabilities, is_filler: Mask) -> Table:
     rows: list[list[Cell]] = [
-        [TITLES[name], FEATURE_SET_TITLES[feature_set], *slot_cells(WordCounts.of(scores > THRESHOLD, is_filler))]
+        [
+            classifier(name).TITLE,
+            FEATURE_SET_TITLES[feature_set],
+            *slot_cells(WordCounts.of(scores > THRESHOLD, is_filler)),
+        ]
         for (name, feature_set), scores in probabilities.items()
         if name != "zero_r" and feature_set != "all"
     ]
@@ -108,6 +112,9 @@ def timing_table(training_seconds: Mapping[str, float]) -> Table:
         "medeiros_timing",
         "Table 2: training time, in seconds of one core",
         ["Classifier", "Ours", "Paper's, on 216,435 words"],
-        [[TITLES[name], seconds, PAPER_TRAINING_SECONDS.get(name)] for name, seconds in training_seconds.items()],
+        [
+            [classifier(name).TITLE, seconds, PAPER_TRAINING_SECONDS.get(name)]
+            for name, seconds in training_seconds.items()
+        ],
         "Ours may include a second or two of loading scikit-learn.",
     )

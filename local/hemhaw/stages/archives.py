@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import logging
-import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from hemhaw.formats.datadir import DataDir, write_data_dir, write_table
 from hemhaw.formats.kaldi import scp_entry, write_ark
 from hemhaw.stages.step import Step
 
-MAX_ARCHIVES = 128
 log = logging.getLogger(__name__)
 
 
@@ -34,10 +32,9 @@ def write_archive(data: DataDir, keys: list[str], extract: Callable[[Floats], Fl
 
 def make_archives(step: Step, data: DataDir, task: Callable[[Step, list[str], Path], None]) -> None:
     """Run `task`, which calls `write_archive`, and leave a copy of `data` with feats.scp in the step's folder."""
-    batches = data.batches(max(1, math.ceil(len(data.recordings) / MAX_ARCHIVES)))
     entries: dict[str, str] = {}
     frames: dict[str, int] = {}
-    for number, path in enumerate(step.map(task, batches), 1):
+    for number, path in enumerate(step.map(task, data.batches()), 1):
         written, offsets, counts = json.loads(path.read_bytes())
         name = f"feats.{number}.ark"
         (step.out / name).hardlink_to(path.with_name(written))

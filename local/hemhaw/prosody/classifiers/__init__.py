@@ -1,10 +1,11 @@
 """The classifiers of Medeiros et al., Table 2.
 
-To add one, write a module here with the two functions of `Classifier`, and give it a line in TITLES. A model is a
+To add one, write a module here with what `Classifier` lists, and name it in --classifiers. A model is a
 few named arrays, so it is stored without pickles; import scikit-learn inside `fit`, so that a pack runs without it.
 """
 
 import importlib
+import pkgutil
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
@@ -12,14 +13,6 @@ from numpy.typing import NDArray
 
 from hemhaw.arrays import Floats, Mask
 from hemhaw.errors import HemhawError
-
-TITLES = {
-    "zero_r": "ZeroR",
-    "logistic": "Logistic regression",
-    "mlp": "Multilayer perceptron",
-    "j48": "J48",
-    "cart": "CART",
-}
 
 Model = dict[str, NDArray[Any]]
 
@@ -39,6 +32,9 @@ class Training:
 
 
 class Classifier(Protocol):
+    TITLE: str
+    """Its name in tables."""
+
     def fit(self, features: Floats, is_filler: Mask, training: Training) -> Model:
         """`features` is (words, features), and both classes are present."""
 
@@ -47,6 +43,7 @@ class Classifier(Protocol):
 
 
 def classifier(name: str) -> Classifier:
-    if name not in TITLES:
-        raise HemhawError(f"there is no classifier {name!r} (known: {', '.join(TITLES)})")
+    known = [module.name for module in pkgutil.iter_modules(__path__)]
+    if name not in known:
+        raise HemhawError(f"there is no classifier {name!r} (known: {', '.join(known)})")
     return cast(Classifier, importlib.import_module(f"{__name__}.{name}"))

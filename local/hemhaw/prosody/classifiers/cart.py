@@ -11,10 +11,10 @@ from hemhaw.arrays import Floats, Mask
 from hemhaw.prosody import tree
 from hemhaw.prosody.classifiers import Model, Training
 
+TITLE = "CART"
 FOLDS = 5
-LEAF_COSTS = np.geomspace(
-    1024, 0.25, 49
-)  # in training errors; the dearest first, so that a tie goes to the smaller tree
+# In training errors; the dearest first, so that a tie goes to the smaller tree.
+LEAF_COSTS = np.geomspace(1024, 0.25, 49)
 
 
 def predict(model: Model, features: Floats) -> Floats:

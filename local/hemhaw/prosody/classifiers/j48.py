@@ -16,6 +16,7 @@ from hemhaw.arrays import Floats, Ints, Mask
 from hemhaw.prosody import tree
 from hemhaw.prosody.classifiers import Model, Training
 
+TITLE = "J48"
 predict = tree.predict
 
 TIE = 1e-6  # gains closer than this are equal, and the earlier candidate wins

@@ -4,6 +4,7 @@ from hemhaw.arrays import Floats, Mask
 from hemhaw.prosody import network
 from hemhaw.prosody.classifiers import Model, Training
 
+TITLE = "Logistic regression"
 predict = network.predict
 
 

@@ -8,6 +8,7 @@ from hemhaw.arrays import Floats, Mask
 from hemhaw.prosody import network
 from hemhaw.prosody.classifiers import Model, Training
 
+TITLE = "Multilayer perceptron"
 predict = network.predict
 
 

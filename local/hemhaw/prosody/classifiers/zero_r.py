@@ -5,6 +5,8 @@ import numpy as np
 from hemhaw.arrays import Floats, Mask
 from hemhaw.prosody.classifiers import Model, Training
 
+TITLE = "ZeroR"
+
 
 def fit(features: Floats, is_filler: Mask, training: Training) -> Model:
     return {"prior": np.array(is_filler.mean())}

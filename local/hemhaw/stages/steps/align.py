@@ -56,10 +56,7 @@ def _align(step: Step, utterance: Utterance, samples: Floats) -> Alignment:
         tokens = timed_tokens(words, phones, data.fillers, aligner.lexicon)
     elif utterance.words:
         emissions = _emissions(step.inputs[1], places[utterance.id]) if places else None
-        try:
-            tokens, phones = aligner.align(samples, sound, utterance.words, emissions)
-        except MismatchError as error:
-            return Alignment(duration, [Token(0.0, duration, str(error), "unexplained")])
+        tokens, phones = aligner.align(samples, sound, utterance.words, emissions)
     only_fillers_marked = "fillers" in given and not tokens
     if "fillers" in given:
         tokens = with_marked_fillers(tokens, given["fillers"].get(utterance.id, []), data.fillers, aligner.lexicon)
@@ -69,21 +66,31 @@ def _align(step: Step, utterance: Utterance, samples: Floats) -> Alignment:
 
 
 def align(step: Step, keys: list[str], output: Path) -> None:
-    utterances = read_utterances(_load(step)[0], keys)
-    write_lines(
-        output, (alignment_line(utterance.id, _align(step, utterance, samples)) for utterance, samples in utterances)
-    )
+    """Writes the name of a file of alignments, and why each utterance that was left out was."""
+    lines, mismatches = [], {}
+    for utterance, samples in read_utterances(_load(step)[0], keys):
+        try:
+            alignment = _align(step, utterance, samples)
+        except MismatchError as error:
+            duration, mismatches[utterance.id] = len(samples) / RATE, str(error)
+            alignment = Alignment(duration, [Token(0.0, duration, "<unexplained>", "unexplained")])
+        lines.append(alignment_line(utterance.id, alignment))
+    write_lines(written := output.with_suffix(".jsonl"), lines)
+    output.write_text(json.dumps([written.name, mismatches]), encoding="utf-8")
 
 
 def run(step: Step, data_dir: Path, ctc_dir: Path) -> None:
     step.settings(Settings)  # so that a bad setting fails here, and not in every job
     data = read_data_dir(data_dir)
-    alignments = {
-        key: item for path in step.map(align, data.batches()) for key, item in read_alignment_lines(path).items()
-    }
+    alignments: dict[str, Alignment] = {}
+    mismatches: dict[str, str] = {}
+    for path in step.map(align, data.batches()):
+        written, reasons = json.loads(path.read_bytes())
+        alignments |= read_alignment_lines(path.with_name(written))
+        mismatches |= reasons
     write_alignments(step.out, alignments)
     data.fillers.write(step.out / "filler_list")
-    results, problems = summarise(data_dir.name, data, alignments)
+    results, problems = summarise(data_dir.name, data, alignments, mismatches)
     results.write(step.out)
     write_table(step.out / "problems", problems.items())
     for note in results.notes:

@@ -12,7 +12,7 @@ from hemhaw.audio.utterances import read_utterances
 from hemhaw.formats.datadir import DataDir, read_data_dir, write_table
 from hemhaw.stages.step import Step
 
-if TYPE_CHECKING:  # PyTorch takes seconds to import, which `--model none` need not pay
+if TYPE_CHECKING:  # PyTorch takes seconds to import, which only the jobs need pay
     from hemhaw.alignment.ctc_model import CtcModel
 
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # PyTorch takes seconds to import, which `--model none` need 
 class Settings:
     model: str
     precision: Literal["auto", "float32", "bfloat16"]
+    longest_pause: float
 
 
 @functools.cache
@@ -32,20 +33,21 @@ def _load(step: Step) -> tuple[DataDir, "CtcModel"]:
 
 def encode(step: Step, keys: list[str], output: Path) -> None:
     data, model = _load(step)
+    pause = step.settings(Settings).longest_pause
+    arrays = [model.log_probabilities(samples, pause) for _, samples in read_utterances(data, keys)]
     with output.open("wb") as file:
-        np.savez(file, *(model.log_probabilities(samples) for _, samples in read_utterances(data, keys)))
+        np.savez(file, *arrays, letters=json.dumps(model.letters))
 
 
 def run(step: Step, data_dir: Path) -> None:
     if step.settings(Settings).model == "none":
         write_table(step.out / "index", [])
         return
-    from hemhaw.alignment.ctc_model import letter_ids
-
-    (step.out / "letters.json").write_text(json.dumps(letter_ids(step.settings(Settings).model)), encoding="utf-8")
     batches = read_data_dir(data_dir).batches()
     for number, path in enumerate(step.map(encode, batches)):
         (step.out / f"{number}.npz").hardlink_to(path)
+    with np.load(step.out / "0.npz") as first:
+        (step.out / "letters.json").write_text(str(first["letters"]), encoding="utf-8")
     places = (
         (key, f"{number}.npz arr_{place}") for number, keys in enumerate(batches) for place, key in enumerate(keys)
     )

@@ -17,7 +17,6 @@ from hemhaw.formats.labels import read_labels
 from hemhaw.formats.results import Cell, Results, Table
 from hemhaw.formats.spans import Span
 from hemhaw.prosody import tables
-from hemhaw.prosody.classifiers import TITLES
 from hemhaw.prosody.combination import Detections, on_labelled_sound, tune_combination
 from hemhaw.prosody.detector import THRESHOLD, ProsodyDetector
 from hemhaw.prosody.folders import PitchFolder, read_detector, read_trained
@@ -89,9 +88,10 @@ def run(
     test = _read_set(
         detector, PitchFolder(test_pitch, expected), test_alignment, test_recognised, test_recognised_alignment
     )
+    title = detector.classifier.TITLE
     systems: dict[str, Detections] = {"Recogniser": test.recognised_fillers}
     for kind, words in test.words.items():
-        systems[f"{TITLES[name]}, {kind} words"] = {
+        systems[f"{title}, {kind} words"] = {
             key: [span for span in spans if span.confidence > THRESHOLD] for key, spans in words.items()
         }
     notes, remarks = [], [f"The recogniser's word error rate is {test.word_error_rate:.1%}."]
@@ -99,7 +99,7 @@ def run(
         for kind, words in test.words.items():
             # Without this row, what a better threshold gains would pass for the recogniser's doing.
             alone = tune_combination(dev.references, dev.words[kind], {}, weights=[0])
-            systems[f"{TITLES[name]}, {kind} words, dev threshold"] = alone.apply(words, {})
+            systems[f"{title}, {kind} words, dev threshold"] = alone.apply(words, {})
             chosen = tune_combination(dev.references, dev.words[kind], dev.recognised_fillers)
             systems[f"Combined, {kind} words"] = chosen.apply(words, test.recognised_fillers)
             remarks.append(
@@ -111,7 +111,7 @@ def run(
         notes.append(f"{test_alignment} has no fillers, so recall and SER are undefined.")
     for note in notes:
         logging.getLogger(__name__).warning(note)
-    paper = {"Recogniser": "recogniser", f"{TITLES[name]}, forced words": name}
+    paper = {"Recogniser": "recogniser", f"{title}, forced words": name}
     found = [_table_3(test, systems, paper, " ".join(remarks)), _gap_table(test, systems)]
     Results(tables.SECTION, found, notes=notes).write(step.out)
 

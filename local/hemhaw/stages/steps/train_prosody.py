@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.alignment import read_alignments
+from hemhaw.formats.alignment import AlignmentFolder
 from hemhaw.formats.text import write_lines
 from hemhaw.prosody import tree
 from hemhaw.prosody.classifiers import Training, classifier
@@ -39,7 +39,7 @@ def run(step: Step, alignment_dir: Path, pitch_dir: Path) -> None:
     for name in names or [""]:
         classifier(name)
     alignments, pitch, features = (
-        read_alignments(alignment_dir),
+        AlignmentFolder(alignment_dir),
         PitchFolder(pitch_dir),
         step.settings(WordFeatureSettings),
     )
