@@ -27,7 +27,7 @@ def stuck_step(tones):
     """A step in three jobs, of which the second waits for a file `go`. The first counts its runs in `calls/list`."""
     Path("calls").mkdir()
     Path("data/wav.scp").write_text(
-        "r0 cd calls; echo once >>list; cat ../0.wav |\nr1 until ls | grep -qx go; do sleep 1; done; cat 1.wav |\n"
+        "r0 echo once >>calls/list; cat 0.wav |\nr1 until ls | grep -qx go; do sleep 1; done; cat 1.wav |\n"
         "r2 cat 2.wav |\n"
     )
     options = ["--nj", "3", "--cmd", "run_slurm.sh --mem 1G"]
