@@ -12,7 +12,7 @@ from hemhaw.alignment.given import with_marked_fillers, with_remaining_sound
 from hemhaw.alignment.pauses import shorten_pauses
 from hemhaw.alignment.setup import AlignerSettings, load_aligner
 from hemhaw.alignment.summary import summarise
-from hemhaw.audio.activity import sound_mask, sound_spans
+from hemhaw.audio.activity import runs, sound_mask
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.formats.alignment import (
     FLUENT,
@@ -144,7 +144,7 @@ def test_frames_of_unexplained_sound_and_silence_have_no_label(tmp_path):
 def test_sound_is_found_at_any_gain(gain):
     samples = np.random.default_rng(0).normal(0, 0.001, 48000)
     samples[16000:24000] *= 200
-    assert sound_spans(gain * samples) == [Span(1.0, 1.5, "sound")]
+    assert runs(sound_mask(gain * samples)).tolist() == [[100, 150]]
 
 
 def test_alignments_can_be_read_one_at_a_time(tmp_path):

@@ -198,7 +198,6 @@ def plays(page):
     return played > 0
 
 
-@pytest.mark.slow
 def test_hearing_unticking_and_saving(tmp_path, open_page):
     audio = write_wav(tmp_path / f"{MARKUP}.wav")
     hemhaw.report(audio, tmp_path / "a.html", labels=write_labels(tmp_path, talk=FILLERS))
@@ -219,7 +218,6 @@ def test_hearing_unticking_and_saving(tmp_path, open_page):
     assert read_labels(save(page, tmp_path / "saved.csv")) == {name: []}
 
 
-@pytest.mark.slow
 def test_speakers_and_transcripts_stay_text(tmp_path, open_page):
     hemhaw.report(data_dir(tmp_path, speakers=True), tmp_path / "a.html", labels=write_labels(tmp_path, talk=FILLERS))
     page = open_page(tmp_path / "a.html")
@@ -228,7 +226,6 @@ def test_speakers_and_transcripts_stay_text(tmp_path, open_page):
     assert page.inner_text("#playing small") == "</script><b>bold</b> uh"
 
 
-@pytest.mark.slow
 def test_a_page_without_fillers(tmp_path, open_page):
     hemhaw.report(
         write_wav(tmp_path / "talk.wav", sounds=[]), tmp_path / "a.html", labels=write_labels(tmp_path, talk=[])

@@ -5,7 +5,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hemhaw.arrays import Floats, Ints, Mask
 from hemhaw.audio.decode import RATE
-from hemhaw.formats.spans import Span
 
 FRAMES_PER_SECOND = 100
 HOP = RATE // FRAMES_PER_SECOND
@@ -78,7 +77,3 @@ def loud_frames(frame_levels: Floats) -> Mask:
             if stop - start < shortest and (value or (start > 0 and stop < len(mask))):
                 mask[start:stop] = not value
     return mask
-
-
-def sound_spans(samples: Floats) -> list[Span]:
-    return [Span(start, end, "sound") for start, end in (runs(sound_mask(samples)) / FRAMES_PER_SECOND).tolist()]

@@ -69,7 +69,7 @@ def _check_for_fillers(source: Path, annotations: list[Annotation], fillers: Fil
         knowing = [code for code, one in lists.items() if filler_type(commonest, one) in one.targets]
         raise HemhawError(
             f"{source}: no label is a filler ({', '.join(fillers.targets)}); the commonest are {common}. Give run.sh "
-            f"a --config file with the line --prepare-data.language={' or '.join(knowing) or 'CODE'}, or put a file "
+            f"--prepare-data.language={' or '.join(knowing) or 'CODE'}, or put a file "
             "filler_list of your own in the folder (docs/data.md). --prepare-data.tier chooses another tier"
         )
 
