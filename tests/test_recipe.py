@@ -157,6 +157,14 @@ def test_a_step_added_as_the_docs_say_works(tmp_path):
     assert (tmp_path / "exp/counts/counts").read_text() == "well 2\n"
 
 
+def test_a_path_in_a_setting_starts_from_where_the_user_stands(tmp_path):
+    (tmp_path / "de").mkdir()
+    (tmp_path / "mine.txt").write_text("ahem filler um\n")
+    for language, filler in (("mine.txt", "ahem"), ("de", "äh")):
+        made(call(RUN, "--work-dir", "work", "--stop-stage", "1", "--prepare-data.language", language, cwd=tmp_path))
+        assert filler in (tmp_path / "work/data/train/filler_list").read_text(encoding="utf-8")
+
+
 def is_unlocked(work):
     with (work / ".run/lock").open("a") as lock:
         try:

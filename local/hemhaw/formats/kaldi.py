@@ -6,7 +6,7 @@ A plain matrix is a short header and then its numbers, which numpy handles. Comp
 import struct
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from kaldi_native_io import FloatMatrix
@@ -15,7 +15,7 @@ from hemhaw.arrays import Floats
 from hemhaw.errors import HemhawError
 
 FLOAT, DOUBLE = b"\0BFM ", b"\0BDM "
-PLAIN = {FLOAT: np.dtype("<f4"), DOUBLE: np.dtype("<f8")}
+PLAIN: dict[bytes, np.dtype[Any]] = {FLOAT: np.dtype("<f4"), DOUBLE: np.dtype("<f8")}
 COMPRESSED = (b"\0BCM ", b"\0BCM2 ", b"\0BCM3 ")
 PLAIN_HEADER = struct.Struct("<5sbibi")  # the mark, and then rows and columns, each after its size in bytes
 COMPRESSED_SHAPE = struct.Struct("<8xii")  # after the mark: the least value and the range, then rows and columns

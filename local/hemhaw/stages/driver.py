@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> None:
         "HEMHAW_FORCE": str(run.stage >= 0).lower(),
         "HEMHAW_NJ": str(run.nj),
         "HEMHAW_CORPUS_DIR": corpus_dir and str(Path(corpus_dir).resolve()),
-        "HEMHAW_SETTINGS": json.dumps(settings),
+        "HEMHAW_SETTINGS": json.dumps({step: _with_full_paths(options) for step, options in settings.items()}),
         "HEMHAW_CORPUS": run.corpus,
         "HEMHAW_COMMAND": shlex.join(["./run.sh", "--corpus", run.corpus, *changed]),
     }
@@ -89,6 +89,15 @@ def _take_step_settings(options: Options, source: str, by_step: dict[str, Option
         setting = {name: options.pop(key)}
         override(defaults, setting, f"{source}: --{key}")
         by_step.setdefault(step, {}).update(setting)
+
+
+def _with_full_paths(options: Options) -> Options:
+    """The steps run in another folder. A folder's bare name stays as it is, since `de` may be a language too."""
+
+    def is_path(value: str) -> bool:
+        return os.path.exists(value) if os.sep in value else os.path.isfile(value)  # noqa: PTH110, PTH113 (never raise)
+
+    return {name: str(Path(value).absolute()) if is_path(value) else value for name, value in options.items()}
 
 
 def _furnish(work: Path, example: Path, corpus: str) -> None:
