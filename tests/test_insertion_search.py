@@ -178,3 +178,12 @@ def test_the_three_matches():
     disfluent, among = reference.disfluent()
     assert disfluent.score(choices[among], "position") == Counts(2, 1, 1)
     assert disfluent.score(disfluent.trivial_rule(), "position") == Counts(1, 1, 2)
+
+
+@pytest.mark.parametrize("size", [1, 7, 300, 10_000])
+def test_the_shortcut_for_unexpanded_lattices_finds_the_same_most_fillers(size):
+    random = np.random.default_rng(size)
+    for length in range(1, 40):
+        costs = random.exponential([1, 4, 6], (length, 3))
+        lattice = unexpanded(costs).closed_at(random.random(length) < 0.2)
+        assert search.most_fillers(lattice, size) == (search.n_best(lattice, size)[0] > 0).sum(axis=1).max()

@@ -7,6 +7,9 @@ import numpy as np
 from hemhaw.arrays import Floats, Ints
 from hemhaw.insertion.lattice import Lattice
 
+REGRET_UNITS, COUNTS = 2**28, 2**20
+CLOSED = 2**13  # a regret that stands for infinity; with the two above, it fits 63 bits
+
 
 def n_best(lattice: Lattice, size: int) -> tuple[Ints, Floats]:
     """The `size` cheapest paths, (paths, boundaries), and their costs, cheapest first.
@@ -44,7 +47,30 @@ def n_best(lattice: Lattice, size: int) -> tuple[Ints, Floats]:
 
 def most_fillers(lattice: Lattice, list_size: int) -> int:
     """The paper's K: the most fillers on any path of the n-best list."""
+    if len(lattice.costs) == len(lattice.boundaries):
+        return _most_fillers_unexpanded(lattice.costs, list_size)
     return int((n_best(lattice, list_size)[0] > 0).sum(axis=1, dtype=np.int16).max())
+
+
+def _most_fillers_unexpanded(costs: Floats, list_size: int) -> int:
+    """With one node at each boundary, choices are independent, and the list needs no paths.
+
+    A path is one integer: its regret, above its number of fillers. Boundaries are taken by their cheapest change, so
+    the list soon holds nearly the best, and the later ones add little or nothing.
+    """
+    choices = costs.argsort(axis=1)
+    ranked, is_filler = np.take_along_axis(costs, choices, 1), (choices > 0).astype(np.int64)
+    regrets = np.minimum(ranked[:, 1:] - ranked[:, :1], CLOSED)
+    changes = np.rint(regrets * REGRET_UNITS).astype(np.int64) * COUNTS + is_filler[:, 1:] - is_filler[:, :1]
+    paths, limit = is_filler[:, :1].sum(axis=0), (CLOSED - 1) * REGRET_UNITS * COUNTS
+    for row in sorted(changes.tolist()):
+        if paths[0] + row[0] > limit:
+            break
+        paths = np.concatenate([paths, *(paths[: paths.searchsorted(limit - change)] + change for change in row)])
+        paths.sort()
+        if len(paths) >= list_size:
+            paths, limit = paths[:list_size], paths[list_size - 1]
+    return int((paths % COUNTS).max())
 
 
 def count_for_dp(dp: float, most: int) -> int:
