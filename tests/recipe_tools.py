@@ -1,9 +1,11 @@
 """Running the recipe and its steps, and reading what they did."""
 
 import json
+import os
 import re
 import signal
 import subprocess
+import sys
 import time
 import wave
 from pathlib import Path
@@ -17,6 +19,11 @@ RUN = RECIPE_ROOT / "run.sh"
 
 def call(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def installed():
+    """An environment with hemhaw on PATH, as for a user who has installed it."""
+    return {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def run(work, *options):

@@ -11,7 +11,7 @@ import pytest
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.formats.kaldi import read_scp_entry
 from hemhaw.stages.step import Step
-from recipe_tools import call, hear_ctrl_c, made, step, wait_until, write_script
+from recipe_tools import call, hear_ctrl_c, installed, made, step, wait_until, write_script
 
 pytestmark = pytest.mark.usefixtures("tones")
 LOCAL, SLURM = RECIPE_ROOT / "utils/run_local.sh", RECIPE_ROOT / "utils/run_slurm.sh"
@@ -80,7 +80,7 @@ def test_a_job_has_as_many_threads_as_it_was_given_cores(cmd, threads, monkeypat
 def test_a_job_that_outlives_its_run_writes_nothing():
     write_script("later.pl", 'shift 2; echo "${*//JOB/1}" >queued')
     assert step("--cmd", "./later.pl").returncode == 1
-    result = call("bash", "queued", env={**os.environ, "PATH": f"{RECIPE_ROOT / '.venv/bin'}:{os.defpath}"})
+    result = call("bash", "queued", env=installed())
     assert "the run that started this job has ended" in result.stderr
     assert not list(Path("exp/pitch.partial/.scratch").glob("*/*"))
 

@@ -12,7 +12,7 @@ import pytest
 
 import hemhaw
 from hemhaw.config import RECIPE_ROOT
-from recipe_tools import RUN, call, made, run, step, tables, wait_until, write_script, write_tone
+from recipe_tools import RUN, call, installed, made, run, step, tables, wait_until, write_script, write_tone
 
 
 def test_the_demo_prints_the_three_papers_tables(demo_run):
@@ -97,8 +97,7 @@ def test_init_makes_a_recipe_that_runs_on_the_installed_package_with_its_own_set
     (tmp_path / "link").symlink_to(folder)
 
     def prepare():
-        path = f"{RECIPE_ROOT / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"
-        environment = {**os.environ, "PATH": path, "CDPATH": ".", "LC_ALL": "tr_TR.ISO-8859-9"}
+        environment = installed() | {"CDPATH": ".", "LC_ALL": "tr_TR.ISO-8859-9"}
         return call("link/run.sh", "--stop-stage", "1", cwd=tmp_path, env=environment)
 
     assert made(prepare()) == {"data"}
@@ -163,6 +162,14 @@ def test_a_path_in_a_setting_starts_from_where_the_user_stands(tmp_path):
     for language, filler in (("mine.txt", "ahem"), ("de", "äh")):
         made(call(RUN, "--work-dir", "work", "--stop-stage", "1", "--prepare-data.language", language, cwd=tmp_path))
         assert filler in (tmp_path / "work/data/train/filler_list").read_text(encoding="utf-8")
+
+
+def test_run_sh_can_be_edited_while_it_runs(tmp_path):
+    folder = hemhaw.init(tmp_path / "mine")
+    write_script(folder / "steps/prepare_data.sh", ': >"$HEMHAW_ROOT/run.sh"')
+    with (folder / "run.sh").open("a") as file:
+        file.write("echo the end\n")
+    assert call(folder / "run.sh", "--stop-stage", "1", env=installed()).stdout == "the end\n"
 
 
 def is_unlocked(work):

@@ -10,7 +10,7 @@ import pytest
 
 import hemhaw
 from hemhaw.config import RECIPE_ROOT
-from recipe_tools import call, hear_ctrl_c, made, step, tables, wait_until
+from recipe_tools import call, hear_ctrl_c, installed, made, step, tables, wait_until
 from slurm_cluster import ask, running_slurm
 
 pytestmark = pytest.mark.slow
@@ -88,8 +88,7 @@ def test_one_line_sends_the_demo_to_slurm_with_the_same_results(demo_run, tmp_pa
     (recipe / "conf/cmd.sh").write_text(
         lines.replace('\nexport cmd="run_local.sh"', '\nexport cmd="run_slurm.sh --mem 4G"')
     )
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    made(call(recipe / "run.sh", "--nj", "3", env={**os.environ, "PATH": path}))
+    made(call(recipe / "run.sh", "--nj", "3", env=installed()))
     assert tables(recipe / "egs/demo") == tables(demo_run[0])
     jobs = ask("squeue", "--noheader", "--states=all", "--format=%j %m %b %T").splitlines()
     assert {"train_rnnlm 12G gres:gpu:1 COMPLETED", "train_ngram 4G N/A COMPLETED", "align 4G N/A COMPLETED"} <= set(

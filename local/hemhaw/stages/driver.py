@@ -76,7 +76,8 @@ def main(arguments: list[str]) -> None:
     os.set_inheritable(held.fileno(), True)
     _furnish(work, example, run.corpus)
     os.chdir(work)
-    os.execvpe("bash", ["bash", str(script)], environment)
+    # Given a file, bash would read it as it went, and an edit during the run would derail it.
+    os.execvpe("bash", ["bash", "-c", script.read_text(encoding="utf-8"), str(script)], environment)
 
 
 def _take_step_settings(options: Options, source: str, by_step: dict[str, Options]) -> None:
