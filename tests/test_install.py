@@ -23,7 +23,8 @@ SYSTEM_PROGRAMS = ("bash", "basename", "cat", "dirname", "rm", "sed", "touch")
 def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, RECIPE_ROOT], check=True)
-    return {"wheel": next(folder.glob("*.whl")).as_uri(), "git": f"git+{RECIPE_ROOT.as_uri()}"}
+    git = RECIPE_ROOT.as_uri().replace("file://", "git+file://localhost")  # Python 3.11's own pip wants a host
+    return {"wheel": next(folder.glob("*.whl")).as_uri(), "git": git}
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """run.sh, from its options to the demo's tables and packs."""
 
 import fcntl
+import itertools
 import os
 import random
 import re
@@ -183,15 +184,18 @@ def is_unlocked(work):
 
 @pytest.mark.slow
 def test_a_run_killed_at_random_moments_ends_with_the_same_results(demo_run, tmp_path):
-    chance = random.Random(0)
-    (tmp_path / ".run").mkdir()
-    for _ in range(30):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen([RUN, "--work-dir", tmp_path], start_new_session=True, **quiet) as process:
-            try:
-                assert process.wait(chance.uniform(0.2, 12)) == 0
-            except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGKILL)
-        wait_until(lambda: is_unlocked(tmp_path))
-    made(run(tmp_path))
-    assert tables(tmp_path) == tables(demo_run[0])
+    chance, kills, work = random.Random(0), 0, tmp_path / "work"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    while kills < 30:  # a fast machine takes several runs to be killed so often
+        (work / ".run").mkdir(parents=True)
+        for patience in itertools.count(8, 0.5):  # it grows, so that the longest step gets through on a slow machine
+            with subprocess.Popen([RUN, "--work-dir", work], start_new_session=True, **quiet) as process:
+                try:
+                    assert process.wait(chance.uniform(0.2, patience)) == 0
+                    break
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGKILL)
+                    kills += 1
+            wait_until(lambda: is_unlocked(work))
+        assert tables(work) == tables(demo_run[0])
+        shutil.rmtree(work)
