@@ -101,7 +101,8 @@ def _shifted(alignment: Alignment, by: float, start: float, end: float) -> Align
 
 def write_copies(source: Path, folder: Path, count: int) -> dict[str, str]:
     """A data directory with `count` times each utterance of `source`. Returns the original of each."""
-    data, utterances, recordings, originals = read_data_dir(source), {}, {}, {}
+    data, utterances, originals = read_data_dir(source), {}, {}
+    recordings: dict[str, str] = {}
     for copy, (key, one) in itertools.product(range(count), data.utterances.items()):
         name, recording = f"{copy:02d}-{key}", one.recording and f"{copy:02d}-{one.recording}"
         utterances[name] = replace(one, id=name, speaker=f"{copy:02d}-{one.speaker}", recording=recording)

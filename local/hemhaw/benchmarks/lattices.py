@@ -39,7 +39,7 @@ def _convert_model(arpa: Path) -> dict[str, int]:
 
 def _with_kaldi(sentences: Sequence[Words], fillers: Words, ids: Mapping[str, int]) -> tuple[Floats, Cost]:
     """Rescore once; then for each length, compose with an acceptor that counts fillers and take the best path."""
-    lines = []
+    lines: list[str] = []
     for key, words in enumerate(sentences):
         initial = unexpanded(np.zeros((len(words) + 1, len(fillers) + 1)))
         lines += lattice_lines(str(key), initial, [word if word in ids else "<unk>" for word in words], fillers, ids)

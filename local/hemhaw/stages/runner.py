@@ -63,6 +63,8 @@ def _check_inputs(inputs: list[Path], final: Path) -> None:
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # the paths in data directories are UTF-8, whatever the locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    # As in a job: BLAS rounds its sums differently on several threads, and results must not depend on the cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         if name in PROGRAMS:
