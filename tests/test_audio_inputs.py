@@ -17,7 +17,6 @@ import numpy as np
 import pytest
 
 import hemhaw
-from hemhaw.api.threads import AHEAD, read_ahead
 from hemhaw.audio.decode import RATE, read_blocks, read_mono, seconds_in
 from hemhaw.audio.utterances import read_utterances, recording_blocks
 from hemhaw.corpora.recordings import media_duration
@@ -180,17 +179,6 @@ def test_the_segments_of_a_long_recording_do_not_hold_it_in_memory(tmp_path, mon
     tracemalloc.stop()
     np.testing.assert_allclose(read, [SOUND] * 3, atol=1e-4)
     assert peak < path.stat().st_size / 3
-
-
-@pytest.mark.parametrize("count", [0, AHEAD, AHEAD + 1, 5 * AHEAD])
-def test_reading_ahead_keeps_the_order_and_the_errors(count):
-    def blocks():
-        yield from range(count)
-        raise HemhawError("cut short")
-
-    assert list(read_ahead(iter(range(count)))) == list(range(count))
-    with pytest.raises(HemhawError, match="cut short"):
-        list(read_ahead(blocks()))
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ import hemhaw
 from hemhaw.audio.decode import resample_blocks
 from hemhaw.detector.events import Calibration, EventStream
 from hemhaw.detector.loading import load_detector
+from hemhaw.detector.windows import CHUNK, LIVE_CHUNK
 from hemhaw.formats.labels import FORMATS, SUFFIXES, read_labels
 from hemhaw.packs import SHIPPED
 
@@ -135,12 +136,30 @@ def test_what_is_not_speech_has_no_fillers(sound):
     assert hemhaw.detect(sound) == []
 
 
-def test_chunks_of_any_size_give_the_scores_of_the_whole(samples):
-    network, audio = load_detector().neural.network, np.tile(samples, 2)[None]
-    whole = np.concatenate(list(network.scores([audio], chunk=100_000)))
-    blocks = np.array_split(audio, np.sort(np.random.default_rng(0).integers(audio.size, size=50)), axis=1)
-    for chunk in (60, 700):
-        np.testing.assert_allclose(np.concatenate(list(network.scores(blocks, chunk))), whole, atol=2e-3)
+@pytest.mark.parametrize("seed", range(12))
+def test_blocks_of_any_size_give_the_scores_of_the_whole(samples, seed):
+    random, network = np.random.default_rng(seed), load_detector().neural.network
+    # Lengths close to where one window ends and the next begins, and any others.
+    length = 160 * random.choice([40, 320, 360, 680, random.integers(2, 700)]) + random.integers(-200, 400)
+    audio, chunk = np.resize(samples, (1, length)), random.choice([CHUNK, LIVE_CHUNK])
+    whole = np.concatenate(list(network.scores([audio], chunk)))
+    assert len(whole) == length // 320
+    blocks = np.array_split(audio, np.sort(random.integers(length, size=50)), axis=1)
+    np.testing.assert_array_equal(np.concatenate(list(network.scores(blocks, chunk))), whole)
+
+
+def test_threads_change_nothing(samples, monkeypatch):
+    found = []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(hemhaw.detect(np.tile(samples, 4)))
+    assert found[0] == found[1] != []
+
+
+def test_no_filler_is_lost_or_doubled_wherever_the_windows_fall(samples, clean):
+    for delay in np.arange(0.1, CHUNK / 100, 0.15):
+        found = hemhaw.detect(np.pad(samples, (round(delay * 16000), 0)))
+        assert_same(found, [(one.start + delay, one.end + delay) for one in clean])
 
 
 def test_events_do_not_depend_on_how_scores_arrive():
@@ -167,7 +186,7 @@ def test_a_stream_gives_the_same_fillers_within_the_delay(samples, clean):
             yield samples[heard - size : heard]
 
     found = [(filler, heard / 16000) for filler in hemhaw.detect_stream(blocks())]
-    assert_same([filler for filler, _ in found], clean, tolerance=0)
+    assert_same([filler for filler, _ in found], clean)
     assert max(when - filler.end for filler, when in found) < 1.5
 
 
@@ -188,7 +207,7 @@ def test_the_stream_command_answers_before_stdin_ends(tmp_path, samples, clean, 
         process.stdin.write(wav[enough:])
         process.stdin.close()
         lines += process.stdout.readlines()
-    assert_same([tuple(json.loads(line).values()) for line in lines], clean, tolerance=0.02)
+    assert_same([tuple(json.loads(line).values()) for line in lines], clean)
 
 
 def test_samples_at_another_rate(samples, clean):
@@ -259,7 +278,7 @@ def test_a_data_directory_gives_times_within_each_utterance(tmp_path, samples, c
     (tmp_path / "utt2spk").write_text("u1 ann\nu2 bob\n")
     first, second = hemhaw.detect_all(tmp_path)
     assert (first.name, first.speaker, second.name) == ("u1", "ann", "u2")
-    assert_same(first.fillers + [(one.start + cut, one.end + cut) for one in second.fillers], clean, tolerance=0.02)
+    assert_same(first.fillers + [(one.start + cut, one.end + cut) for one in second.fillers], clean)
 
 
 @pytest.mark.parametrize(

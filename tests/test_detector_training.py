@@ -13,10 +13,12 @@ from hemhaw.detector.training.network import Network, Outputs
 from hemhaw.detector.training.noises import synthetic_noise
 from hemhaw.detector.training.relabel import opinions, relabel
 from hemhaw.detector.training.render import Renderer, spectra
-from hemhaw.detector.training.teacher import Teacher
-from hemhaw.detector.training.weights import WEIGHTS_FILE, load_weights
+from hemhaw.detector.training.weights import load_network, save_network
+from hemhaw.detector.training.whisper import FIRST_POSITION, from_whisper
+from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import FLUENT, UNLABELLED, Alignment, Token
 from hemhaw.formats.spans import Span
+from hemhaw.networks.devices import DEVICE
 
 
 @pytest.fixture(scope="module")
@@ -28,13 +30,22 @@ def bank(speech):
     return build_bank([source], Clip.of(synthetic_noise(5, 0)), ["uh", "um"])
 
 
-def test_training_and_running_see_the_same_network(speech):
-    pack, samples = runtime.detector_pack("shipped"), speech[0][: 400 * HOP]
-    network = Network(2, 1).eval()
-    load_weights(network, pack.file(WEIGHTS_FILE))
-    trained = network(spectra(torch.from_numpy(samples)[None])).filler.detach().numpy()
-    running = runtime.Network(pack.file(runtime.NETWORK_FILE)).run(power_spectra(np.pad(samples, OVERHANG))[None])
-    np.testing.assert_allclose(running[..., 0], trained, atol=0.01)
+def test_training_and_running_see_the_same_network(speech, tmp_path):
+    shipped, samples = runtime.detector_pack("shipped").file(runtime.NETWORK_FILE), speech[0][: 400 * HOP]
+    network = load_network(shipped, 2, 1).eval()
+    trained = network(spectra(torch.from_numpy(samples)[None])).filler[0].detach().numpy()
+    save_network(network, tmp_path / "again.onnx")
+    for path in (shipped, tmp_path / "again.onnx"):
+        running = runtime.Network(path).run(power_spectra(np.pad(samples, OVERHANG)))[:, 0]
+        assert np.ptp(running) > 10
+        assert np.abs(running - trained).mean() < 0.2  # running, the layers' inputs have 8 bits too
+
+
+@pytest.mark.parametrize("content", [b"", b"not a network"])
+def test_only_a_detector_can_be_fine_tuned(tmp_path, content):
+    (tmp_path / "network.onnx").write_bytes(content)
+    with pytest.raises(HemhawError, match="not the network of a hemhaw detector"):
+        load_network(tmp_path / "network.onnx", 2, 1)
 
 
 def test_a_plan_without_edits_plays_the_audio_back(bank):
@@ -66,11 +77,11 @@ def test_unlabelled_frames_give_no_gradient():
 def test_training_resumes_to_the_same_weights(bank, tmp_path, monkeypatch):
     def train(name):
         torch.manual_seed(0)
-        network = Network(2, 1)
+        network = Network(64, 1, 2, 1)
         loop.train(network, bank, loop.Schedule(4, 2, 1e-3, 0), tmp_path / name)
         return network.heads.filler.weight.detach().cpu()
 
-    monkeypatch.setattr(loop, "best_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr(loop, "DEVICE", "cpu")
     monkeypatch.setattr(loop, "REPORT_SECONDS", -1)
     unbroken, examples = train("a"), loop.examples
     with monkeypatch.context() as patch:
@@ -79,19 +90,27 @@ def test_training_resumes_to_the_same_weights(bank, tmp_path, monkeypatch):
     assert torch.equal(train("b"), unbroken)
 
 
-def test_the_teacher_gives_an_opinion_on_every_frame(bank, tmp_path):
+def test_the_network_starts_as_whispers_encoder(tmp_path):
     from transformers import WhisperConfig, WhisperForConditionalGeneration
 
     sizes = {
         f"{side}_{name}": size
         for side in ("encoder", "decoder")
-        for name, size in {"layers": 2, "attention_heads": 1, "ffn_dim": 8}.items()
+        for name, size in {"layers": 2, "attention_heads": 2, "ffn_dim": 512}.items()
     }
-    whisper = WhisperForConditionalGeneration(WhisperConfig(d_model=8, **sizes))
+    torch.manual_seed(0)
+    whisper = WhisperForConditionalGeneration(WhisperConfig(d_model=128, init_std=0.1, **sizes)).eval()
     whisper.save_pretrained(tmp_path)
-    teacher = Teacher(str(tmp_path), 1, 2, 1).eval().to(loop.best_device())
-    assert torch.equal(teacher.encoder.conv1.weight.cpu(), whisper.model.encoder.conv1.weight)
-    assert (opinions(teacher, bank)[0][slice(*bank.utterances[0])] > 0).all()
+    network, encoder, bands = from_whisper(str(tmp_path), 2, 1), whisper.model.encoder, torch.randn(1, 80, 400)
+    gelu = torch.nn.functional.gelu
+    theirs = gelu(encoder.conv2(gelu(encoder.conv1(bands)))).mT + encoder.embed_positions.weight[FIRST_POSITION:][:200]
+    for layer in encoder.layers:
+        theirs = layer(theirs, None)
+    torch.testing.assert_close(network.layers(network.stem(bands.mT) + network.positions), theirs, atol=1e-3, rtol=0)
+
+
+def test_the_teacher_gives_an_opinion_on_every_frame(bank):
+    assert (opinions(Network(64, 1, 2, 1).to(DEVICE), bank)[0][slice(*bank.utterances[0])] > 0).all()
 
 
 def test_the_teacher_labels_only_where_it_is_sure(bank):

@@ -17,15 +17,13 @@ for set in train dev test; do align data/speechocean/$set speechocean_$set; done
 
 steps/label_with_teacher.sh ../osce/{data/train,exp/ali_train} \
   data/persian/train exp/ali_persian_train data/speechocean/train exp/ali_speechocean_train exp/taught
-train=(../osce/data/train exp/taught/ali_train data/persian/train exp/taught/ali_persian_train
-  data/speechocean/train exp/taught/ali_speechocean_train)
-dev=(../osce/{data/dev,exp/ali_dev} data/speechocean/dev exp/ali_speechocean_dev)
-# From scratch (six minutes on a GPU), and then on with fillers made from every speaker's own vowels.
-steps/train_detector.sh --start-from none --steps 12000 --batch 128 --learning-rate 0.003 --held-share 0 \
-  "${train[@]}" exp/first_detector
-steps/pack_detector.sh exp/first_detector "${dev[@]}" exp/first_pack
-steps/train_detector.sh --start-from exp/first_pack --steps 3200 --learning-rate 0.001 "${train[@]}" exp/detector
-steps/pack_detector.sh exp/detector "${dev[@]}" exp/models/detector
+english=(../osce/data/train exp/taught/ali_train data/speechocean/train exp/taught/ali_speechocean_train)
+# A second teacher has heard Persian fillers, and finds more. In English it would only drift from the transcripts.
+steps/label_with_teacher.sh --seed 1 "${english[@]}" data/persian/train exp/taught/ali_persian_train exp/taught_again
+steps/train_detector.sh --whisper openai/whisper-tiny --steps 1600 --batch 16 --learning-rate 0.00015 \
+  "${english[@]}" data/persian/train exp/taught_again/ali_persian_train exp/detector
+steps/pack_detector.sh exp/detector ../osce/{data/dev,exp/ali_dev} data/speechocean/dev exp/ali_speechocean_dev \
+  exp/models/detector
 
 # score NAME TITLE PROTOCOLS DATA ALIGNMENTS
 score() { steps/score_detectors.sh --also "" --title "$2" --protocols "$3" "$4" "$5" exp/models/detector "exp/score_$1"; }

@@ -7,7 +7,6 @@ from fractions import Fraction
 from pathlib import Path
 
 from hemhaw.api.detect import Filler
-from hemhaw.api.threads import read_ahead
 from hemhaw.audio.decode import read_blocks
 from hemhaw.audio.utterances import MAX_OVERSHOOT
 from hemhaw.detector.loading import load_detector
@@ -78,7 +77,7 @@ def cut(
         detector = load_detector(None if model is None else Path(model), threshold)
         if detector.needs_words:
             raise HemhawError(f"{model} needs a transcript: run hemhaw detect with it, and pass its labels as the cuts")
-        rows = [*detector.detect(one_channel(meter.passing(read_ahead(read_blocks(media))), channel, str(media)))]
+        rows = [*detector.detect(one_channel(meter.passing(read_blocks(media)), channel, str(media)))]
     else:
         if isinstance(cuts, str | os.PathLike):
             rows, origin = read_cut_list(Path(cuts), media, tier), str(cuts)

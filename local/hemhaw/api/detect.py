@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hemhaw.api.listening import channel_blocks
-from hemhaw.api.threads import in_parallel, read_ahead
+from hemhaw.api.threads import in_parallel
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE, read_blocks
 from hemhaw.audio.utterances import utterance_end
 from hemhaw.detector.loading import Detector, WordTimes, load_detector
-from hemhaw.detector.runtime import GRID
 from hemhaw.detector.sources import (
     PathName,
     Source,
@@ -24,6 +23,7 @@ from hemhaw.detector.sources import (
     one_channel,
     sample_blocks,
 )
+from hemhaw.detector.windows import LIVE_CHUNK
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import Labelled, as_id
 from hemhaw.formats.limits import MAX_CHANNELS
@@ -77,7 +77,7 @@ def detect(
     """
     detector = chosen_detector(model, threshold, transcript)
     if isinstance(audio, str | os.PathLike):
-        name, blocks = as_id(Path(audio).stem), read_ahead(read_blocks(Path(audio)))
+        name, blocks = as_id(Path(audio).stem), read_blocks(Path(audio))
     else:
         name, blocks = "the audio", sample_blocks([as_channels(audio)], rate)
     spans = detector.detect(one_channel(blocks, channel, name), _words(transcript, name, alone=True))
@@ -119,7 +119,7 @@ def detect_stream(
     threshold: float | None = None,
     channel: int | None = None,
 ) -> Iterator[Filler]:
-    """The same fillers as `detect`, each within 1.5 s of its end, from blocks (samples,) or (samples, channels)."""
+    """As `detect`, but each filler within 1.5 s of its end, from blocks (samples,) or (samples, channels)."""
     channels_first = (np.atleast_2d(np.asarray(block, np.float32).T) for block in blocks)
     return stream_fillers(
         sample_blocks(_same_channels(channels_first), rate, LIVE_BLOCK),
@@ -131,7 +131,7 @@ def detect_stream(
 def stream_fillers(blocks: Iterable[Floats], detector: Detector, channel: int | None) -> Iterator[Filler]:
     if not detector.neural:
         raise HemhawError(f"a {detector.kind} pack can't follow a stream; the neural detector can")
-    spans = detector.neural.candidates(one_channel(blocks, channel, "the stream"), chunk=GRID)
+    spans = detector.neural.candidates(one_channel(blocks, channel, "the stream"), chunk=LIVE_CHUNK)
     return (Filler(*span) for span in spans if span.confidence >= detector.threshold)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hemhaw.api.threads import read_ahead
 from hemhaw.arrays import Floats, Mask
 from hemhaw.audio.activity import levels, loud_frames, voiced_mask
 from hemhaw.audio.decode import RATE, mix_down
@@ -24,7 +23,7 @@ class Heard(NamedTuple):
 
 
 def channel_blocks(source: Source, channel: int | None) -> Iterator[Floats]:
-    return one_channel(read_ahead(source.blocks()), channel, str(source.path or source.name))
+    return one_channel(source.blocks(), channel, str(source.path or source.name))
 
 
 def listen(source: Source, fillers: Detector | list[Span], channel: int | None, voicing: bool = False) -> Heard:

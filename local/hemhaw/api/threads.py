@@ -1,8 +1,6 @@
 """Using several cores. FFmpeg, numpy and ONNX Runtime do their work outside Python's lock, so threads will do."""
 
-import itertools
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -13,7 +11,6 @@ from hemhaw.errors import HemhawError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 MOST_JOBS = 8  # by default; each holds a network's working memory
-AHEAD = 8  # blocks, which is more than the detector takes at a time
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Iterator[Result]:
@@ -35,17 +32,3 @@ def with_progress(items: Iterable[Item], description: str, total: int) -> Iterab
     from rich.progress import track
 
     return track(items, description, total, console=Console(stderr=True), transient=True)
-
-
-def read_ahead(blocks: Iterator[Item]) -> Iterator[Item]:
-    """The same blocks, made by another thread while the caller works on those that it has."""
-    # A short recording is over before a thread would pay.
-    yield from itertools.islice(blocks, AHEAD)
-    if (block := next(blocks, None)) is None:
-        return
-    with ThreadPoolExecutor(1) as pool:
-        waiting = deque(pool.submit(next, blocks, None) for _ in range(AHEAD))
-        while block is not None:
-            yield block
-            waiting.append(pool.submit(next, blocks, None))
-            block = waiting.popleft().result()

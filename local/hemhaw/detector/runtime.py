@@ -1,25 +1,26 @@
 """Running a neural detector's pack over audio of any length, in constant memory."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import mix_down
+from hemhaw.cores import threads_allowed
 from hemhaw.detector.events import Calibration, EventStream
-from hemhaw.detector.spectra import FRAMES_PER_STEP, HOP, OVERHANG, power_spectra
+from hemhaw.detector.spectra import power_spectra
+from hemhaw.detector.windows import CHUNK, LIVE_CHUNK, Window, windows
 from hemhaw.errors import HemhawError
 from hemhaw.formats.spans import Span
+from hemhaw.networks.sessions import open_session
 from hemhaw.packs import SHIPPED, Pack, open_pack
 
 KIND = "neural-detector"
 NETWORK_FILE = "network.onnx"
-# In frames, and all multiples of GRID, on which the network's strides and blocks fall.
-GRID = 20
-PAST, FUTURE = 780, 100  # all that the network hears around a frame, so a chunk's edges change nothing
-CHUNK = 6000
+MOST_THREADS = 8
 SAME_SOUND = 0.9  # channels that correlate this well are one sound, and are run once
 
 
@@ -30,45 +31,36 @@ def detector_pack(name: str) -> Pack:
 
 class Network:
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # more threads gain little on so small a network
-        options.log_severity_level = 4
-        try:
-            # From bytes, so that the file can't point at weights outside the pack.
-            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no other base
-            raise HemhawError(f"{path}: not a usable ONNX model ({error})") from None
+        self.session = open_session(path)
 
     def run(self, power: Floats) -> Floats:
-        """(examples, steps, 1 + types) of (examples, frames, BINS)."""
-        return np.asarray(self.session.run(None, {"power": power})[0])
+        """(steps, 1 + types) of (frames, BINS)."""
+        return np.asarray(self.session.run(None, {"power": power[None]})[0][0])
 
     def scores(self, blocks: Iterable[Floats], chunk: int = CHUNK) -> Iterator[Floats]:
         """(steps, 1 + types) for each `chunk` frames of 16 kHz blocks (channels, samples) of any size."""
-        parts: list[Floats] = []
-        count, lead = 0, 0
-        for block in blocks:
-            if not block.shape[1]:
-                continue
-            # Repeating the edge, since zeros would turn a DC offset into a click.
-            parts.append(np.array(block, np.float32) if parts else np.pad(block, ((0, 0), (OVERHANG, 0)), "edge"))
-            count += parts[-1].shape[1]
-            while count >= (needed := (lead + chunk + FUTURE) * HOP + 2 * OVERHANG):
-                held = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
-                yield self._window(held[:, :needed], lead, chunk)
-                dropped = max(0, lead + chunk - PAST)
-                parts, lead = [held[:, dropped * HOP :]], lead + chunk - dropped
-                count = parts[0].shape[1]
-        if (frames := (count - OVERHANG) // HOP) > lead:
-            padding = -(-frames // GRID) * GRID * HOP + 2 * OVERHANG - count
-            held = np.pad(np.concatenate(parts, axis=1), ((0, 0), (0, padding + GRID * HOP)), "edge")
-            yield self._window(held, lead, frames - lead)
+        # Live audio must not wait for later windows.
+        threads = 1 if chunk == LIVE_CHUNK else min(threads_allowed(), MOST_THREADS)
+        return _map_ahead(self._window_scores, windows(blocks, chunk), threads)
 
-    def _window(self, samples: Floats, lead: int, frames: int) -> Floats:
+    def _window_scores(self, window: Window) -> Floats:
         """With a speaker on each channel, each is heard alone, and the likelier filler counts."""
-        scores = np.concatenate([self.run(power_spectra(channel)[None]) for channel in _distinct(samples)])
-        scores = scores[:, lead // FRAMES_PER_STEP : (lead + frames) // FRAMES_PER_STEP]
+        scores = np.stack([self.run(power_spectra(channel))[window.kept] for channel in _distinct(window.samples)])
         return np.asarray(scores[scores[..., 0].argmax(axis=0), np.arange(scores.shape[1])])
+
+
+def _map_ahead(work: Callable[[Window], Floats], items: Iterable[Window], threads: int) -> Iterator[Floats]:
+    """`map` on several threads. Unlike a pool's own, it reads only a few items ahead."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[Floats]] = deque()
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _distinct(samples: Floats) -> list[Floats]:

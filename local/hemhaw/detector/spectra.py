@@ -10,6 +10,7 @@ BINS = WINDOW // 2 + 1
 OVERHANG = (WINDOW - HOP) // 2  # samples that a frame reaches beyond its own 10 ms, on either side
 FRAMES_PER_STEP = 2  # the networks give one output every 20 ms
 STEP_SECONDS = 0.02
+FRAMES_HEARD = 400  # at a time, in training and in use
 HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 

@@ -8,6 +8,7 @@ import onnxruntime
 from hemhaw.errors import HemhawError
 
 FATAL_ONLY = 4
+SLOW_FUSION = ["SkipLayerNormFusion"]  # ten times slower than its parts
 
 
 def open_session(path: Path) -> Any:
@@ -17,6 +18,6 @@ def open_session(path: Path) -> Any:
     options.log_severity_level = FATAL_ONLY
     network = path.read_bytes()  # from bytes, so that the network can't name other files to read
     try:
-        return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSION)
     except Exception as error:  # onnxruntime's errors share no other base
         raise HemhawError(f"{path}: damaged, or not an ONNX model ({error})") from None

@@ -55,9 +55,9 @@ def dev_trials(network: Network, bank: Bank, count: int) -> dict[str, list[Trial
         scores = list(network.scores([bank.samples[None, start * HOP : stop * HOP].astype(np.float32)]))
         recorded.append(_trial(np.concatenate(scores or [np.empty((0, 1))]), bank.labels[start:stop:FRAMES_PER_STEP]))
     degraded = [
-        _trial(*example)
+        _trial(network.run(example), example_labels)
         for power, labels, _ in examples(bank, range(-(-count // BATCH)), BATCH, seed=1)
-        for example in zip(network.run(power.cpu().numpy()), labels.cpu().numpy(), strict=True)
+        for example, example_labels in zip(power.cpu().numpy(), labels.cpu().numpy(), strict=True)
     ]
     return {RECORDED: recorded, "edited and degraded": degraded}
 

@@ -9,20 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from hemhaw.arrays import Floats, Ints
-from hemhaw.detector.spectra import FRAMES_PER_STEP
+from hemhaw.detector.spectra import FRAMES_HEARD, FRAMES_PER_STEP
 from hemhaw.detector.training.bank import NO_PHONE, SILENCE, Bank
 from hemhaw.detector.training.held_sounds import HESITANT_PHONES, OTHER_PHONES, HeldSounds
 from hemhaw.formats.alignment import FLUENT, UNLABELLED
 
-FRAMES = 400  # of an example
 FASTEST_TEMPO = 1.4
-PLAYED = int(FRAMES * FASTEST_TEMPO) + 2  # frames before the change of tempo
+PLAYED = int(FRAMES_HEARD * FASTEST_TEMPO) + 2  # frames before the change of tempo
 SPEEDS = (0.76, 1.22)  # by resampling, so pitch and formants move too
 VOWEL_SHARE = 0.55  # of an "um", where there are no phones to tell
 
 
 class Plan(NamedTuple):
-    """Three tracks (speech, what is spliced into it, and background) of PLAYED frames, and FRAMES of the result."""
+    """Three tracks (speech, what is spliced into it, and background) of PLAYED frames, and what is kept of them."""
 
     positions: Floats
     speeds: Floats
@@ -53,22 +52,21 @@ class Planner:
         self.corpus_edges = np.cumsum(weights / weights.sum())
         self.word_edges = np.cumsum(np.minimum(bank.word_pace, 30) ** 3)
         self.filler_pitch = np.array([self._pitch(start, stop) for start, stop in bank.fillers])
-        self.vowel_stops = np.array([self._vowel_stop(start, stop) for start, stop in bank.fillers], int)
+        self.filler_sounds = [self._sound(start, stop) for start, stop in bank.fillers]
         self.held = {0: HeldSounds(bank, HESITANT_PHONES), FLUENT: HeldSounds(bank, OTHER_PHONES)}
 
     def plan(self, random: np.random.Generator) -> Plan:
         bank = self.bank
         speed = _log_uniform(random, *SPEEDS) if random.random() < 0.8 else 1.0
         tempo = min(FASTEST_TEMPO, _log_uniform(random, 0.85, 1.5) / speed) if random.random() < 0.7 else 1.0
-        wobble = np.interp(np.arange(FRAMES), np.linspace(0, FRAMES, 12), random.uniform(0.85, 1.15, 12))
-        kept = (np.cumsum(wobble) * FRAMES * tempo / wobble.sum()).astype(int)
+        wobble = np.interp(np.arange(FRAMES_HEARD), np.linspace(0, FRAMES_HEARD, 12), random.uniform(0.85, 1.15, 12))
+        kept = (np.cumsum(wobble) * FRAMES_HEARD * tempo / wobble.sum()).astype(int)
         start = self._focus(random) - random.uniform(0.15, 0.9) * kept[-1] * speed
         speech = self._with_shorter_pauses(random, start, speed)
         positions = np.stack([speech, np.zeros(PLAYED), self._background(random, speed)])
         speeds, gains = np.full((3, PLAYED), speed), np.zeros((3, PLAYED))
         gains[0] = _decibels(np.interp(np.arange(PLAYED), np.linspace(0, PLAYED, 5), random.uniform(-5, 5, 5)))
-        is_noise = positions[2, 0] >= bank.noise[0]
-        gains[2] = (random.random() < 0.3) * _decibels(random.uniform(-32, -8 if is_noise else -17))
+        gains[2] = self._background_gains(random, positions[2])
         labels, phones = (values[speech.astype(int)] for values in (bank.labels, bank.phone_labels))
         shift = np.zeros(PLAYED)
         tracks = (positions[0], gains[0], labels, phones)
@@ -140,6 +138,17 @@ class Planner:
         start, stop = self.bank.noise if random.random() < 0.5 else (self.bank.corpora.min(), self.bank.noise[0])
         return np.asarray(random.uniform(start, stop) + speed * np.arange(PLAYED))
 
+    def _background_gains(self, random: np.random.Generator, positions: Floats) -> Floats:
+        """Mostly none; or faint throughout; or, as in meetings, a few words that are nearly as loud as the speaker."""
+        is_noise, choice = positions[0] >= self.bank.noise[0], random.random()
+        gains = np.full(PLAYED, (choice < 0.3) * _decibels(random.uniform(-32, -8 if is_noise else -17)))
+        if choice > 0.75 and not is_noise:
+            length = int(_log_uniform(random, 40, 200))
+            start = random.integers(FRAMES_HEARD - length)
+            if (self.bank.labels[positions[start : start + length].astype(int)] == FLUENT).all():
+                gains[start : start + length] = _fade(length, 5, 5) * _decibels(random.uniform(-14, -2))
+        return gains
+
     def _splice_points(self, positions: Floats, labels: Ints, earliest: int, latest: int) -> Ints:
         passed = np.searchsorted(self.bank.boundaries, positions[earliest:latest].astype(int), "right")
         places = earliest + 1 + np.flatnonzero(np.diff(passed))
@@ -161,28 +170,31 @@ class Planner:
     def _gain(self, random: np.random.Generator, host: int, start: int, stop: int) -> Floats:
         """What brings a stretch of the bank to about the level of the speech before frame `host`."""
         level = np.percentile(self.bank.level[host - 80 : host + 20], 85) - self.bank.level[start : stop + 1].max()
-        return _decibels(np.clip(level, -20, 15) + random.uniform(-6, 5))
+        return _decibels(np.clip(level, -20, 15) + random.uniform(-10, 4))
 
     def _piece(self, random: np.random.Generator, host: int, host_speed: float) -> Piece:
         """A filler or a look-alike, brought to the pitch and level of the speech before frame `host`."""
         bank, choice = self.bank, random.random()
         host_pitch = self._pitch(host - 60, host + 10) * random.uniform(0.85, 1.05)
         number = self._similar_filler(random, host, host_pitch)
-        (start, stop), vowel_stop = bank.fillers[number], self.vowel_stops[number]
+        start, vowel_stop, stop = self.filler_sounds[number]
         label, repeats = int(bank.labels[start]), 1
-        if choice < 0.45:  # a short "uh", cut from any filler's vowel
-            length = min(vowel_stop - start, int(_log_uniform(random, 19, 55)))
-            start += random.integers(vowel_stop - start - length + 1)
-            label = (0 if vowel_stop < stop else label) if length >= 17 else UNLABELLED
+        if choice < 0.36:  # a short "uh", cut from any filler's vowel
+            length = min(vowel_stop - start, int(_log_uniform(random, 16, 50)))
+            start += int(random.integers(vowel_stop - start - length + 1))
+            label = (0 if vowel_stop < stop else label) if length >= 15 else UNLABELLED
             stop = start + length
+        elif choice < 0.52 and stop - vowel_stop >= 6:  # a short "um"
+            start = max(start, vowel_stop - int(_log_uniform(random, 11, 30)))
+            stop = min(stop, vowel_stop + int(_log_uniform(random, 8, 30)))
         elif choice < 0.6:  # the whole filler
             pass
         elif choice < 0.66:  # too short for a filler, like the word "a"
             start = (start + vowel_stop) // 2 - 4
-            stop, label = start + random.integers(6, 10), FLUENT
+            stop, label = start + int(random.integers(6, 10)), FLUENT
         elif choice < 0.71:  # a laugh
             start = (start + vowel_stop) // 2 - 5
-            stop, label, repeats = start + random.integers(7, 13), FLUENT, int(random.integers(3, 7))
+            stop, label, repeats = start + int(random.integers(7, 13)), FLUENT, int(random.integers(3, 7))
         elif choice < 0.78 and stop - vowel_stop > 12:  # "mm-hmm", from the end of an "um"
             start, label, repeats = vowel_stop + 3, FLUENT, 2
         elif len(bank.words):
@@ -215,6 +227,12 @@ class Planner:
         pitch = self.bank.pitch[start:stop]
         voiced = np.sort(pitch[pitch > 0])
         return float(voiced[len(voiced) // 2]) if len(voiced) else 150.0
+
+    def _sound(self, start: int, stop: int) -> tuple[int, int, int]:
+        """Where a filler's vowel starts and stops, and where its sound stops: labels take in some silence."""
+        below = self.bank.level[start:stop].max() - self.bank.level[start:stop]
+        start, stop = start + int(np.argmax(below < 12)), stop - int(np.argmax(below[::-1] < 22))
+        return start, self._vowel_stop(start, stop), stop
 
     def _vowel_stop(self, start: int, stop: int) -> int:
         """Where a filler's nasal begins, or its end if it has none."""

@@ -1,8 +1,7 @@
-"""The training loop that the teacher and the small network share."""
+"""The training loop that the teacher and the detector share."""
 
 import logging
 import math
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,15 +13,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
+from hemhaw.detector.spectra import FRAMES_PER_STEP
 from hemhaw.detector.training.bank import NO_PHONE, Bank
 from hemhaw.detector.training.edits import Planner
 from hemhaw.detector.training.network import Outputs
 from hemhaw.detector.training.render import Renderer
 from hemhaw.formats.alignment import UNLABELLED
+from hemhaw.networks.devices import DEVICE, mixed_precision
 
 log = logging.getLogger(__name__)
 TYPE_WEIGHT, PHONE_WEIGHT = 0.05, 0.15
 REPORT_SECONDS = 20
+SHORT_EXAMPLES = {5: 60, 11: 120}  # outputs kept in two batches of twelve, as a recording's last window is short
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,6 @@ class Schedule:
     batch: int
     learning_rate: float
     seed: int
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    supported = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=supported)
 
 
 class _Batches(Dataset[list[Tensor]]):
@@ -54,14 +47,13 @@ class _Batches(Dataset[list[Tensor]]):
 
 def examples(bank: Bank, numbers: range, size: int, seed: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """Batches of spectra, labels and phones. Each depends only on its number and the seed, so a run can resume."""
-    device = best_device()
-    on_gpu = device.type == "cuda"
-    workers = min(12, (os.cpu_count() or 1) - 1) if on_gpu else 0  # only a GPU is faster than one process plans
+    on_gpu = DEVICE == "cuda"
+    workers = min(12, torch.get_num_threads() - 1) if on_gpu else 0  # only a GPU is faster than one process plans
     loader = DataLoader(_Batches(bank, size, seed), None, sampler=numbers, num_workers=workers, pin_memory=on_gpu)
-    renderer = Renderer(torch.from_numpy(bank.samples).to(device))
+    renderer = Renderer(torch.from_numpy(bank.samples).to(DEVICE))
     for number, batch in zip(numbers, loader, strict=True):
         torch.manual_seed(seed * 1_000_003 + number)
-        *plan, labels, phones = (field.to(device, non_blocking=True) for field in batch)
+        *plan, labels, phones = (field.to(DEVICE, non_blocking=True) for field in batch)
         yield renderer.render(*plan), labels, phones
 
 
@@ -82,18 +74,16 @@ def loss_of(outputs: Outputs, labels: Tensor, phones: Tensor) -> Tensor:
 
 def train(model: nn.Module, bank: Bank, schedule: Schedule, checkpoint: Path) -> None:
     """Train in place, on a GPU if there is one, carrying on from `checkpoint` if it exists."""
-    device = best_device()
-    torch.backends.cudnn.benchmark = True
-    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    model.to(DEVICE).train()
     learning = [(name, weight) for name, weight in model.named_parameters() if weight.requires_grad]
     # New heads on a pretrained body need a far higher rate than the body.
     groups = [
         {"params": [w for name, w in learning if name.startswith("heads") == is_head]} for is_head in (False, True)
     ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, foreach=True)
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     first = 0
     if checkpoint.exists():
-        first, weights, moments = torch.load(checkpoint, device, weights_only=True)
+        first, weights, moments = torch.load(checkpoint, DEVICE, weights_only=True)
         model.load_state_dict(weights)
         optimiser.load_state_dict(moments)
     reported = time.monotonic()
@@ -102,15 +92,16 @@ def train(model: nn.Module, bank: Bank, schedule: Schedule, checkpoint: Path) ->
         share = min(step / (0.05 * schedule.steps), (1 + math.cos(math.pi * (step - 1) / schedule.steps)) / 2)
         for group, rate in zip(optimiser.param_groups, (schedule.learning_rate, 2e-3), strict=True):
             group["lr"] = rate * share
-        with mixed_precision(device):
-            outputs = model(power)
-        losses = loss_of(outputs, labels, phones)
+        heard = SHORT_EXAMPLES.get(step % 12, labels.shape[1])
+        with mixed_precision():
+            outputs = model(power[:, : heard * FRAMES_PER_STEP])
+        losses = loss_of(outputs, labels[:, :heard], phones[:, :heard])
         optimiser.zero_grad()
         losses.sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         if time.monotonic() - reported > REPORT_SECONDS:
-            log.info("step %d of %d on %s: losses %.4f %.4f %.4f", step, schedule.steps, device, *losses.tolist())
+            log.info("step %d of %d on %s: losses %.4f %.4f %.4f", step, schedule.steps, DEVICE, *losses.tolist())
             torch.save((step, model.state_dict(), optimiser.state_dict()), checkpoint.with_suffix(".tmp"))
             checkpoint.with_suffix(".tmp").replace(checkpoint)
             reported = time.monotonic()

@@ -1,4 +1,4 @@
-"""The small network: convolutions only, so that it hears a fixed stretch of time and chunks give exact results."""
+"""The network: Whisper's encoder, which has heard far more voices than any corpus of fillers, with new heads."""
 
 from typing import NamedTuple
 
@@ -8,13 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hemhaw.audio.decode import RATE
-from hemhaw.detector.spectra import BINS
+from hemhaw.detector.spectra import BINS, FRAMES_HEARD, FRAMES_PER_STEP
 
 BANDS = 80
-BLOCK = 10  # frames over which the running statistics stay fixed
-PAST_BLOCKS = 30
-WIDTH, LAYERS = 192, 8
-BEFORE, AFTER = 4, 2  # 40 ms steps that each layer hears; less of the future keeps live detection prompt
+HEAD_WIDTH = 64
+TRAINED_LAYERS = 3  # the top ones; those below keep what they know of other voices
 
 
 class Outputs(NamedTuple):
@@ -25,12 +23,55 @@ class Outputs(NamedTuple):
     phones: Tensor
 
 
+class Linear(nn.Module):
+    """Its weight is (inputs, outputs), as ONNX has it, so that it keeps its name there and can be read back."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(inputs, outputs) * 0.02)
+        self.bias = nn.Parameter(torch.randn(outputs) * 0.02)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        product = hidden @ self.weight
+        return product + self.bias.to(product.dtype)
+
+
+class Convolution(Linear):
+    """Over three frames. As a matrix product it runs in 8 bits like the rest."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__(3 * inputs, outputs)
+        self.stride = stride
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        padded = functional.pad(hidden, (0, 0, 1, 1))
+        taps = [padded[:, : -2 : self.stride], hidden[:, :: self.stride], padded[:, 2 :: self.stride]]
+        return functional.gelu(super().forward(torch.cat(taps, -1)))
+
+
+class Layer(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.attention_norm, self.norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.attend, self.merge = Linear(width, 3 * width), Linear(width, width)
+        self.widen, self.narrow = Linear(width, 4 * width), Linear(4 * width, width)
+        self.heads = width // HEAD_WIDTH
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        parts = self.attend(self.attention_norm(hidden)).reshape(hidden.shape[0], -1, 3 * self.heads, HEAD_WIDTH)
+        queries, keys, values = parts.transpose(1, 2).split(self.heads, 1)
+        heard = functional.scaled_dot_product_attention(queries, keys, values)
+        hidden = hidden + self.merge(heard.transpose(1, 2).flatten(2))
+        changed: Tensor = hidden + self.narrow(functional.gelu(self.widen(self.norm(hidden))))
+        return changed
+
+
 class Heads(nn.Module):
     """Phones are predicted only in training, where they teach far more about speech than the rare fillers can."""
 
     def __init__(self, width: int, types: int, phones: int) -> None:
         super().__init__()
-        self.filler, self.types, self.phones = (nn.Linear(width, size) for size in (1, types, phones))
+        self.filler, self.types, self.phones = (Linear(width, size) for size in (1, types, phones))
 
     def forward(self, hidden: Tensor) -> Outputs:
         return Outputs(self.filler(hidden)[..., 0], self.types(hidden), self.phones(hidden))
@@ -48,86 +89,29 @@ def mel_filters() -> Tensor:
     return torch.tensor(np.stack(filters, axis=1), dtype=torch.float32)
 
 
-class Normaliser(nn.Module):
-    """Log mel bands against the loudest recent sound, and against the recent average spectrum.
-
-    Neither depends on gain, and the second hardly depends on the microphone.
-    """
-
+class Network(nn.Module):
     filters: Tensor
+    positions: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, width: int, layers: int, types: int, phones: int) -> None:
         super().__init__()
         filters = mel_filters()
         filters[:2] = 0  # a DC offset falls in these two bins and no others
         self.register_buffer("filters", filters, persistent=False)
-
-    def forward(self, power: Tensor) -> Tensor:
-        """(batch, 2, BANDS, frames) of (batch, frames, BINS). The number of frames is a multiple of 20."""
-        bands = (power @ self.filters).transpose(1, 2)
-        levels = functional.avg_pool1d(bands.sum(1, keepdim=True), BLOCK)
-        loudest = functional.max_pool1d(self._with_context(levels), PAST_BLOCKS + 2, 1)
-        logs = torch.log(bands / self._by_frame(loudest + 1e-16) + 1e-7)
-        weights = levels.sqrt()
-        sums = torch.cat([functional.avg_pool1d(logs, BLOCK) * weights, weights], 1)
-        sums = functional.avg_pool1d(self._with_context(sums), PAST_BLOCKS + 2, 1)
-        average = sums[:, :-1] / (sums[:, -1:] + 1e-12)
-        return torch.stack([logs + 9, logs - self._by_frame(average)], 1) / 4
-
-    @staticmethod
-    def _with_context(blocks: Tensor) -> Tensor:
-        return functional.pad(blocks, (PAST_BLOCKS, 1))
-
-    @staticmethod
-    def _by_frame(blocks: Tensor) -> Tensor:
-        return blocks[..., None].expand(-1, -1, -1, BLOCK).flatten(2)
-
-
-def _convolution(inputs: int, outputs: int, size: int, stride: tuple[int, int]) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
-    )
-
-
-class Layer(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.change = nn.Sequential(
-            nn.ZeroPad2d((BEFORE, AFTER, 0, 0)),
-            nn.Conv2d(WIDTH, WIDTH, (1, BEFORE + 1 + AFTER), groups=WIDTH, bias=False),
-            nn.BatchNorm2d(WIDTH),
-            nn.Conv2d(WIDTH, 2 * WIDTH, 1),
-            nn.ReLU(),
-            nn.Conv2d(2 * WIDTH, WIDTH, 1),
-        )
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        changed: Tensor = hidden + self.change(hidden)
-        return changed
-
-
-class Network(nn.Module):
-    def __init__(self, types: int, phones: int) -> None:
-        super().__init__()
-        self.normaliser = Normaliser()
-        self.stem = nn.Sequential(
-            _convolution(2, 16, 5, (2, 2)),
-            _convolution(16, 32, 3, (2, 1)),
-            _convolution(32, 32, 3, (1, 1)),
-            _convolution(32, 48, 3, (2, 2)),
-        )
-        self.trunk = nn.Sequential(
-            nn.Conv2d(48 * BANDS // 8, WIDTH, 1),
-            *(Layer() for _ in range(LAYERS)),
-            nn.BatchNorm2d(WIDTH),
-            nn.Conv2d(WIDTH, 2 * WIDTH, 1),
-            nn.ReLU(),
-        )
-        self.heads = Heads(WIDTH, types, phones)
+        self.register_buffer("positions", torch.zeros(FRAMES_HEARD // FRAMES_PER_STEP, width))
+        self.stem = nn.Sequential(Convolution(BANDS, width, 1), Convolution(width, width, FRAMES_PER_STEP))
+        self.layers = nn.Sequential(*(Layer(width) for _ in range(layers)))
+        self.norm = nn.LayerNorm(width)
+        self.heads = Heads(width, types, phones)
+        self.stem.requires_grad_(False)
+        self.layers[:-TRAINED_LAYERS].requires_grad_(False)
 
     def forward(self, power: Tensor) -> Outputs:
+        """Of (batch, frames, BINS): an even number of frames, FRAMES_HEARD at most."""
         with torch.autocast(power.device.type, enabled=False):
-            bands = self.normaliser(power)
-        hidden = self.trunk(self.stem(bands).flatten(1, 2)[:, :, None])[:, :, 0].transpose(1, 2)
-        outputs: Outputs = self.heads(hidden.reshape(power.shape[0], -1, WIDTH))  # each 40 ms gives two steps
+            logs = torch.log10(power @ self.filters + 1e-20)
+            # Whisper's scaling, with every example brought to the level of a typical recording.
+            bands = (logs - logs.amax((1, 2), keepdim=True)).clamp(min=-8) / 4 + 1.2
+        hidden = self.stem(bands)
+        outputs: Outputs = self.heads(self.norm(self.layers(hidden + self.positions[: hidden.shape[1]])))
         return outputs

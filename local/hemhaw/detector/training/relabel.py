@@ -8,13 +8,12 @@ from torch import nn
 
 from hemhaw.arrays import Floats, Ints, Mask
 from hemhaw.audio.activity import FRAMES_PER_SECOND, frames_between, runs
-from hemhaw.detector.spectra import FRAMES_PER_STEP, HOP
+from hemhaw.detector.spectra import FRAMES_HEARD, FRAMES_PER_STEP, HOP
 from hemhaw.detector.training.bank import SILENCE, Bank
-from hemhaw.detector.training.edits import FRAMES
-from hemhaw.detector.training.loop import best_device, mixed_precision
 from hemhaw.detector.training.render import spectra
 from hemhaw.formats.alignment import Alignment, Kind, Token
 from hemhaw.formats.spans import Span
+from hemhaw.networks.devices import DEVICE, mixed_precision
 
 SURE, DOUBT = 0.7, 0.12  # between these, sound stays unlabelled
 SHORTEST_FILLER, LEAST_VOICING = 14, 5  # frames
@@ -24,13 +23,13 @@ WINDOWS_AT_ONCE = 16
 @torch.inference_mode()
 def opinions(teacher: nn.Module, bank: Bank) -> tuple[Floats, Ints, Ints]:
     """For each frame of the bank: the probability of a filler, its likeliest type, and the likeliest phone."""
-    device, core = best_device(), slice(FRAMES // 8, FRAMES * 7 // 8)
-    windows = torch.from_numpy(bank.samples).unfold(0, FRAMES * HOP, (core.stop - core.start) * HOP)
+    core = slice(FRAMES_HEARD // 8, FRAMES_HEARD * 7 // 8)
+    windows = torch.from_numpy(bank.samples).unfold(0, FRAMES_HEARD * HOP, (core.stop - core.start) * HOP)
     found = np.zeros((3, len(bank.labels)), np.float32)
     place = core.start
     for batch in windows.split(WINDOWS_AT_ONCE):
-        power = spectra(batch.to(device).float())
-        with mixed_precision(device):
+        power = spectra(batch.to(DEVICE).float())
+        with mixed_precision():
             outputs = teacher(power)
         values = torch.stack([outputs.filler.float().sigmoid(), outputs.types.argmax(-1), outputs.phones.argmax(-1)])
         values = values.repeat_interleave(FRAMES_PER_STEP, 2)[:, :, core].flatten(1)

@@ -1,34 +1,21 @@
-"""The network on disk: safetensors for further training, and ONNX for running."""
+"""The network on disk: one ONNX file with 8-bit matrices, which is both run and read back for fine-tuning."""
 
+import io
+import logging
 import warnings
 from pathlib import Path
 
+import onnx
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from google.protobuf.message import DecodeError
+from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-from hemhaw.detector.spectra import BINS
+from hemhaw.detector.spectra import BINS, FRAMES_HEARD
 from hemhaw.detector.training.network import Network
 from hemhaw.errors import HemhawError
 
-WEIGHTS_FILE, TYPES_FILE = "weights.safetensors", "types.json"
-
-
-def save_weights(network: Network, path: Path) -> None:
-    """Matrices are stored in half precision. The phone head is left out, as each corpus has phones of its own."""
-    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items() if "phones" not in name}
-    save_file({name: value.half() if value.ndim > 1 else value for name, value in state.items()}, path)
-
-
-def load_weights(network: Network, path: Path, same_types: bool = True) -> None:
-    try:
-        state = {name: value for name, value in load_file(path).items() if same_types or "types" not in name}
-        missing = network.load_state_dict(state, strict=False).missing_keys
-    except (SafetensorError, RuntimeError) as error:
-        raise HemhawError(f"{path}: not the weights of a hemhaw detector ({error})") from None
-    if any(not name.startswith("heads") for name in missing):
-        raise HemhawError(f"{path}: not the weights of a hemhaw detector (it lacks {missing[0]})")
+TYPES_FILE = "types.json"
 
 
 class _Exported(nn.Module):
@@ -41,17 +28,45 @@ class _Exported(nn.Module):
         return torch.cat([outputs.filler[..., None], outputs.types.softmax(-1)], -1)
 
 
-def export_onnx(network: Network, path: Path) -> None:
-    """From spectra (channels, frames, BINS) to (channels, steps, 1 + types): a logit, and each type's probability."""
+def save_network(network: Network, path: Path) -> None:
+    """From spectra (1, frames, BINS) to (1, steps, 1 + types): a logit, and each type's probability."""
+    exported = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The newer exporter takes ten times as long, and writes this machine's paths into the file.
         torch.onnx.export(
-            _Exported(network).eval(),
-            (torch.ones(2, 200, BINS),),
-            path,
+            _Exported(network).cpu().eval(),
+            (torch.ones(1, FRAMES_HEARD, BINS),),
+            exported,  # type: ignore[arg-type]
             input_names=["power"],
             output_names=["scores"],
-            dynamic_axes={"power": {0: "channels", 1: "frames"}, "scores": {0: "channels", 1: "steps"}},
-            opset_version=17,
+            dynamic_axes={"power": {1: "frames"}, "scores": {1: "steps"}},
+            opset_version=20,
+            do_constant_folding=False,  # it would rename the weights
             dynamo=False,
         )
+    model = onnx.load_from_string(exported.getvalue())
+    body = [node.name for node in model.graph.node if any(part in node.name for part in ("/stem/", "/layers/"))]
+    logging.disable(logging.WARNING)  # the quantiser gives advice that does not apply
+    # Processors without VNNI overflow unless the weights keep to 7 of their bits.
+    quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=body)
+    logging.disable(logging.NOTSET)
+
+
+def load_network(path: Path, types: int, phones: int, same_types: bool = True) -> Network:
+    """The head for phones starts afresh, as each corpus has phones of its own; that for types if they differ."""
+    try:
+        stored = {
+            tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
+            for tensor in onnx.load_from_string(path.read_bytes()).graph.initializer
+            if not onnx.external_data_helper.uses_external_data(tensor)
+        }
+        layers = len({name.split(".")[1] for name in stored if name.startswith("layers.")})
+        network = Network(stored["positions"].shape[1], layers, types, phones)
+        state = network.state_dict()
+        for name in state:
+            if "phones" not in name and (same_types or "types" not in name):
+                state[name] = stored[name] if name in stored else stored[f"{name}_quantized"] * stored[f"{name}_scale"]
+        network.load_state_dict(state)
+    except (DecodeError, KeyError, RuntimeError) as error:
+        raise HemhawError(f"{path}: not the network of a hemhaw detector ({error!r})") from None
+    return network

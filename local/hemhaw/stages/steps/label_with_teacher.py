@@ -12,7 +12,7 @@ import torch
 
 from hemhaw.detector.training.loop import Schedule, train
 from hemhaw.detector.training.relabel import opinions, relabel
-from hemhaw.detector.training.teacher import Teacher
+from hemhaw.detector.training.whisper import from_whisper
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment, write_alignments
 from hemhaw.stages.detector_data import BankSettings, in_pairs, load_bank
@@ -21,8 +21,7 @@ from hemhaw.stages.step import Step
 
 @dataclass(frozen=True)
 class Settings(Schedule, BankSettings):
-    encoder: str
-    layers: int
+    whisper: str
 
 
 def run(step: Step, *folders: Path) -> None:
@@ -32,7 +31,7 @@ def run(step: Step, *folders: Path) -> None:
         raise HemhawError("the alignment directories need different names")
     bank, utterances = load_bank(step, folders, settings)
     torch.manual_seed(settings.seed)
-    teacher = Teacher(settings.encoder, settings.layers, len(bank.types), len(bank.phones))
+    teacher = from_whisper(settings.whisper, len(bank.types), len(bank.phones))
     train(teacher, bank, settings, step.scratch / "checkpoint")
     probability, types, phones = opinions(teacher, bank)
     labelled: list[dict[str, Alignment]] = [{} for _ in names]

@@ -1,4 +1,4 @@
-"""Export a trained neural detector as a pack, with its confidence and threshold fitted on dev.
+"""Make a pack of a trained neural detector, with its confidence and threshold fitted on dev.
 
 <dev-folders> are pairs: a data directory and its alignment directory.
 """
@@ -11,8 +11,7 @@ from pathlib import Path
 
 from hemhaw.detector import runtime
 from hemhaw.detector.training.calibrate import RECORDED, calibrate, dev_trials, frame_threshold
-from hemhaw.detector.training.network import Network
-from hemhaw.detector.training.weights import TYPES_FILE, WEIGHTS_FILE, export_onnx, load_weights
+from hemhaw.detector.training.weights import TYPES_FILE
 from hemhaw.packs import write_pack
 from hemhaw.stages.detector_data import BankSettings, load_bank
 from hemhaw.stages.step import Step
@@ -25,10 +24,7 @@ class Settings(BankSettings):
 
 def run(step: Step, detector_dir: Path, *dev_folders: Path) -> None:
     settings, types = step.settings(Settings), json.loads((detector_dir / TYPES_FILE).read_bytes())
-    network = Network(len(types), 1)
-    load_weights(network, detector_dir / WEIGHTS_FILE)
-    export_onnx(network, step.out / runtime.NETWORK_FILE)
-    shutil.copyfile(detector_dir / WEIGHTS_FILE, step.out / WEIGHTS_FILE)
+    shutil.copyfile(detector_dir / runtime.NETWORK_FILE, step.out / runtime.NETWORK_FILE)
     bank, _ = load_bank(step, dev_folders, settings)
     trials = dev_trials(runtime.Network(step.out / runtime.NETWORK_FILE), bank, settings.examples)
     calibration, threshold, scores = calibrate(trials, types)

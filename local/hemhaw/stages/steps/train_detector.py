@@ -9,10 +9,9 @@ from pathlib import Path
 
 import torch
 
-from hemhaw.detector.runtime import detector_pack
+from hemhaw.detector.runtime import NETWORK_FILE, detector_pack
 from hemhaw.detector.training.loop import Schedule, train
-from hemhaw.detector.training.network import Network
-from hemhaw.detector.training.weights import TYPES_FILE, WEIGHTS_FILE, load_weights, save_weights
+from hemhaw.detector.training.weights import TYPES_FILE, load_network, save_network
 from hemhaw.stages.detector_data import BankSettings, load_bank
 from hemhaw.stages.step import Step
 
@@ -20,16 +19,21 @@ from hemhaw.stages.step import Step
 @dataclass(frozen=True)
 class Settings(Schedule, BankSettings):
     start_from: str
+    whisper: str
 
 
 def run(step: Step, *folders: Path) -> None:
     settings = step.settings(Settings)
-    start = None if settings.start_from == "none" else detector_pack(settings.start_from)
+    start = None if settings.whisper else detector_pack(settings.start_from)
     bank, _ = load_bank(step, folders, settings)
     torch.manual_seed(settings.seed)
-    network = Network(len(bank.types), len(bank.phones))
+    heads = len(bank.types), len(bank.phones)
     if start:
-        load_weights(network, start.file(WEIGHTS_FILE), same_types=start.settings["types"] == bank.types)
+        network = load_network(start.file(NETWORK_FILE), *heads, same_types=start.settings["types"] == bank.types)
+    else:
+        from hemhaw.detector.training.whisper import from_whisper  # transformers is slow to import
+
+        network = from_whisper(settings.whisper, *heads)
     train(network, bank, settings, step.scratch / "checkpoint")
-    save_weights(network, step.out / WEIGHTS_FILE)
+    save_network(network, step.out / NETWORK_FILE)
     (step.out / TYPES_FILE).write_text(json.dumps(bank.types), encoding="utf-8")
