@@ -22,7 +22,7 @@ def _seconds(alignment: Alignment, *kinds: Kind) -> float:
 def _problem(alignment: Alignment, transcribed: int, mismatch: str | None) -> str:
     unexplained, explained = _seconds(alignment, "unexplained"), _seconds(alignment, *SPOKEN, "speech")
     if not explained:
-        return f"left out: {mismatch or 'it has no transcript, labels or sound'}"
+        return f"left out: {mismatch or 'none of it is transcribed or labelled'}"
     if (missing := transcribed - len(alignment.spans(*SPOKEN))) > max(3, SUSPECT_SHARE * transcribed):
         return f"{missing} of its {transcribed} words were not found in the audio"
     if unexplained > max(SUSPECT_SECONDS, SUSPECT_SHARE * (explained + unexplained)):
