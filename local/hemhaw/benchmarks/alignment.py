@@ -1,4 +1,4 @@
-"""All of stage 2, against only the encoding of the same recording by wav2vec2 in float32."""
+"""Stage 2, against wav2vec2 in float32 over the whole recording: with the same search after it, and alone."""
 
 import itertools
 from collections.abc import Iterator
@@ -29,15 +29,18 @@ def compare(inputs: Inputs) -> Iterator[Comparison]:
     test = read_data_dir(inputs.osce / "data/test")
     write_data_dir(Path("data"), test.subset([min(test.utterances)]))
     ours = [cost_of("hemhaw-step", "compute_ctc", "data", "ctc"), cost_of("hemhaw-step", "align", "data", "ctc", "ali")]
-    theirs = cost_of("hemhaw-step", "compute_ctc", "--precision", "float32", "--longest-pause", 0, "data", "their_ctc")
-    cost_of("hemhaw-step", "align", "data", "their_ctc", "their_ali")
+    plain = ["--precision", "float32", "--longest-pause", 0]
+    encoding = cost_of("hemhaw-step", "compute_ctc", *plain, "data", "their_ctc")
+    search = cost_of("hemhaw-step", "align", "data", "their_ctc", "their_ali")
     (words, all_words), (fillers, all_fillers) = _same("word"), _same("filler")
-    yield Comparison(
-        f"Alignment, {sum(one.duration for one in read_alignments(Path('ali')).values()) / 60:.0f} min",
-        "wav2vec2 in float32, encoding only",
-        Cost.total(ours),
-        theirs,
-        2,
-        f"{words:,} of {all_words:,} words and {fillers} of {all_fillers} fillers within 50 ms",
-        words >= LEAST_SAME * all_words and fillers >= LEAST_SAME * all_fillers,
-    )
+    peers = {"wav2vec2 in float32, then our search": Cost.total([encoding, search]), "Its encoding alone": encoding}
+    for peer, theirs in peers.items():
+        yield Comparison(
+            f"Alignment, {sum(one.duration for one in read_alignments(Path('ali')).values()) / 60:.0f} min",
+            peer,
+            Cost.total(ours),
+            theirs,
+            2,
+            f"{words:,} of {all_words:,} words and {fillers} of {all_fillers} fillers within 50 ms",
+            words >= LEAST_SAME * all_words and fillers >= LEAST_SAME * all_fillers,
+        )
