@@ -20,7 +20,8 @@ steps/label_with_teacher.sh ../osce/{data/train,exp/ali_train} \
 english=(../osce/data/train exp/taught/ali_train data/speechocean/train exp/taught/ali_speechocean_train)
 # A second teacher has heard Persian fillers, and finds more. In English it would only drift from the transcripts.
 steps/label_with_teacher.sh --seed 1 "${english[@]}" data/persian/train exp/taught/ali_persian_train exp/taught_again
-steps/train_detector.sh --whisper openai/whisper-tiny --steps 1600 --batch 16 --learning-rate 0.00015 \
+# Without --start-from "", shipping the result would make it out of date.
+steps/train_detector.sh --start-from "" --whisper openai/whisper-tiny --steps 1600 --batch 16 --learning-rate 0.00015 \
   "${english[@]}" data/persian/train exp/taught_again/ali_persian_train exp/detector
 steps/pack_detector.sh exp/detector ../osce/{data/dev,exp/ali_dev} data/speechocean/dev exp/ali_speechocean_dev \
   exp/models/detector
