@@ -43,7 +43,7 @@ def save(path, samples, codec="pcm_s16le", rate=16000, format=None):
 def talk(speech):
     """The demo's voice says its "uh" like "are", so the vowel of an "um" takes that one's place."""
     samples, (first, uh, um) = speech[0].copy(), (word for word in speech[1] if word.label in ("uh", "um"))
-    start, stop, length = round(uh.start * 16000), round(uh.end * 16000), 4480
+    start, stop, length = round(uh.start * 16000), round(uh.end * 16000), 3840
     samples[start - 200 : stop + 800] = np.resize(samples[:3000], stop - start + 1000)
     samples[start : start + length] += samples[round(um.start * 16000) :][:length] * np.linspace(9, 0, length).clip(
         0, 1
