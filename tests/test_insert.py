@@ -106,9 +106,9 @@ def test_rate_and_seed():
 
 
 def test_the_default_is_sparing():
-    fillers = insert_details(PROSE * 20).fillers
+    fillers = [filler for seed in range(10) for filler in insert_details(PROSE * 20, seed=seed).fillers]
     assert {filler.filler for filler in fillers} == {"uh", "um"}
-    assert sum(filler.position == 0 for filler in fillers) < 80 / 4
+    assert sum(filler.position == 0 for filler in fillers) < 800 / 4  # of the sentences
 
 
 def test_the_rate_holds_for_a_sentence_at_a_time():
