@@ -8,7 +8,7 @@ import pytest
 
 from hemhaw.audio.decode import read_mono
 from hemhaw.benchmarks import __main__ as command
-from hemhaw.benchmarks import gmm
+from hemhaw.benchmarks import gmm, recipe
 from hemhaw.benchmarks.cost import Cost, run
 from hemhaw.benchmarks.inputs import Recording, write_joined
 from hemhaw.benchmarks.ngram import sampled_sentences
@@ -42,6 +42,17 @@ def test_one_benchmark_runs_alone_and_shortfalls_show(tmp_path, monkeypatch, cap
     assert "0.50 s, 80 MB" in printed.out
     assert "j48: error:" in printed.err
     assert {path.name for path in tmp_path.iterdir()} == {"commands.json", "gmm.json"}
+
+
+def test_metering_a_work_directory_leaves_the_recipes_own_steps_alone(tmp_path, monkeypatch):
+    (steps := tmp_path / "recipe/steps").mkdir(parents=True)
+    (steps / "align.sh").write_text("mine")
+    (tmp_path / "steps").symlink_to(steps)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(recipe, "RECIPE_ROOT", steps.parent)
+    monkeypatch.setattr(recipe, "_run_sh", lambda _: (tmp_path / "steps/align.sh").read_text())
+    assert "meter.py" in recipe._metered_run("demo")
+    assert (steps / "align.sh").read_text() == "mine"
 
 
 def test_sampled_text_is_new_but_like_its_source():

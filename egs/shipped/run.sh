@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuild the shipped models from their corpora, and score them. It wants a GPU; see docs/detector-card.md.
+# Rebuild the shipped models from their corpora, and score them. The inserter wants a GPU; see the model cards.
 #
 # Usage: ./run.sh CORPORA, a folder that holds osce, ami, swda, earnings21, multicast_persian, speechocean762 and
 # parlaspeech_hr. The last is only scored on. Like the recipe, this resumes where it stopped.

@@ -25,7 +25,8 @@ def _run_sh(corpus: str, *options: object) -> Cost:
 
 def _metered_run(corpus: str, *options: object) -> Cost:
     """run.sh calls the work directory's steps/, so scripts there can put the meter around each."""
-    Path("steps").mkdir(exist_ok=True)
+    Path("steps").unlink(missing_ok=True)  # an earlier run's link, which leads to the recipe's own scripts
+    Path("steps").mkdir()
     for script in (RECIPE_ROOT / "steps").glob("*.sh"):
         command = shlex.join([*METER, str(LOG.resolve()), script.stem, str(script)])
         write_lines(wrapper := Path("steps", script.name), ["#!/bin/sh", f'exec {command} "$@"'])
