@@ -18,7 +18,9 @@ def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize(("pack", "options"), [("wu_yan", {}), ("medeiros", {"transcript": "exp/ali/words.ctm"})])
+@pytest.mark.parametrize(
+    ("pack", "options"), [("wu_yan", {}), ("neural", {}), ("medeiros", {"transcript": "exp/ali/words.ctm"})]
+)
 def test_a_detector_finds_what_it_found(pack, options):
     (before,) = read_labels(Path("answers") / pack, format="ctm").values()
     now = hemhaw.detect("one.opus", model=f"exp/packs/{pack}", **options)
@@ -33,6 +35,11 @@ def test_an_inserter_says_what_it_said(pack):
         hemhaw.insert("We grew some radishes.\n", count=1, model=f"exp/packs/{pack}")
         == Path("answers", pack).read_text()
     )
+
+
+def test_a_stored_detector_can_be_fine_tuned():
+    run_step("train_detector", ["--start-from", "exp/packs/neural", "--steps", "1", "data/one", "exp/ali", "new"])
+    assert Path("new/network.onnx").exists()
 
 
 def test_finished_work_is_not_redone(capsys):

@@ -40,9 +40,19 @@ train_rnnlm.sh --pieces 40 --units 4 --epochs 2 --bfloat16 false data/text data/
 search_lattices.sh --sweep true --lattices 0 data/text exp/models/{ngram,rnnlm} exp/lat
 pack_interpolation.sh exp/models/{ngram,rnnlm} exp/lat exp/models/tomalin
 train_inserter.sh --encoder "" --layers 1 --window 16 --epochs 1 --bfloat16 false data/text data/text exp/models/inserter
+# The real Whisper would make the archive 8 MB.
+python - <<END
+from transformers import WhisperConfig, WhisperForConditionalGeneration as Whisper
+sizes = dict(d_model=64, encoder_layers=1, encoder_attention_heads=1, encoder_ffn_dim=256, decoder_attention_heads=1)
+whisper = Whisper(WhisperConfig(decoder_layers=0, init_std=0.1, **sizes))
+whisper.model.encoder.conv1.bias.data.normal_(0, 0.1)  # as in a trained model: the exporter would merge equal ones
+whisper.save_pretrained("whisper")
+END
+train_detector.sh --whisper whisper --steps 300 --learning-rate 0.003 data/one exp/ali detector
+pack_detector.sh --examples 32 detector data/one exp/ali exp/models/neural
 pack_models.sh exp/models/* exp/packs
 
-hemhaw detect one.opus --model exp/packs/wu_yan >answers/wu_yan
+for pack in wu_yan neural; do hemhaw detect one.opus --model exp/packs/$pack >answers/$pack; done
 hemhaw detect one.opus --model exp/packs/medeiros --transcript exp/ali/words.ctm >answers/medeiros
 for pack in ngram rnnlm tomalin inserter; do
   echo "We grew some radishes." | hemhaw insert --count 1 --model exp/packs/$pack >answers/$pack
