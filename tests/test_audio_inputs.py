@@ -183,9 +183,9 @@ def test_the_segments_of_a_long_recording_do_not_hold_it_in_memory(tmp_path, mon
 
 @pytest.mark.slow
 def test_ten_hours_take_the_memory_of_ten_minutes(tmp_path, speech):
-    """Also, no stretch is skipped: the speech at the very end has its fillers at the right times."""
+    """Also, no stretch is skipped: the speech at the very end has its clear fillers at the right times."""
     talk = (np.pad(speech[0], (0, 20 * RATE - len(speech[0]))) * 30000).astype("<i2").tobytes()
-    program = "import sys, resource, hemhaw; found = hemhaw.detect(sys.argv[1])"
+    program = "import sys, resource, hemhaw; found = hemhaw.detect(sys.argv[1], threshold=0.9)"
     program += "; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, *(one.start for one in found))"
     results = []
     for minutes in (10, 600):

@@ -8,7 +8,7 @@ from hemhaw.config import RECIPE_ROOT
 
 PACKAGE = RECIPE_ROOT / "local/hemhaw"
 LAYERS = [
-    "errors arrays cores config workspace audio formats networks packs",
+    "errors arrays cores threads config workspace audio formats networks packs",
     "corpora alignment features scoring",
     "gmm prosody insertion",
     "detector",

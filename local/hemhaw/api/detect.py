@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hemhaw.api.batches import in_parallel
 from hemhaw.api.listening import channel_blocks
-from hemhaw.api.threads import in_parallel
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE, read_blocks
 from hemhaw.audio.utterances import utterance_end

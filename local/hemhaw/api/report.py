@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hemhaw.api.batches import in_parallel, with_progress
 from hemhaw.api.detect import chosen_detector
 from hemhaw.api.listening import channel_blocks, listen
-from hemhaw.api.threads import in_parallel, with_progress
 from hemhaw.audio.utterances import MAX_OVERSHOOT, utterance_end
 from hemhaw.corpora.transcripts import filler_type
 from hemhaw.detector.loading import Detector

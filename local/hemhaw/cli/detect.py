@@ -7,8 +7,8 @@ import os
 import sys
 from pathlib import Path
 
+from hemhaw.api.batches import with_progress
 from hemhaw.api.detect import LIVE_BLOCK, chosen_detector, detect_sources, stream_fillers
-from hemhaw.api.threads import with_progress
 from hemhaw.audio.decode import WITHOUT_DELAY, decode_blocks
 from hemhaw.cli.detection import add_detector_arguments, add_jobs_argument
 from hemhaw.cli.output import add_output_arguments, write_output

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hemhaw.api.threads import MOST_JOBS
+from hemhaw.threads import MOST_THREADS
 
 
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,5 +14,5 @@ def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
-    meaning = f"recordings at a time (default: one for each core, up to {MOST_JOBS})"
+    meaning = f"recordings at a time (default: one for each core, up to {MOST_THREADS})"
     parser.add_argument("--jobs", type=int, metavar="N", help=meaning)

@@ -1,8 +1,6 @@
 """Running a neural detector's pack over audio of any length, in constant memory."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +15,10 @@ from hemhaw.errors import HemhawError
 from hemhaw.formats.spans import Span
 from hemhaw.networks.sessions import open_session
 from hemhaw.packs import SHIPPED, Pack, open_pack
+from hemhaw.threads import MOST_THREADS, map_ahead
 
 KIND = "neural-detector"
 NETWORK_FILE = "network.onnx"
-MOST_THREADS = 8
 SAME_SOUND = 0.9  # channels that correlate this well are one sound, and are run once
 
 
@@ -41,26 +39,12 @@ class Network:
         """(steps, 1 + types) for each `chunk` frames of 16 kHz blocks (channels, samples) of any size."""
         # Live audio must not wait for later windows.
         threads = 1 if chunk == LIVE_CHUNK else min(threads_allowed(), MOST_THREADS)
-        return _map_ahead(self._window_scores, windows(blocks, chunk), threads)
+        return map_ahead(self._window_scores, windows(blocks, chunk), threads, ahead=2)
 
     def _window_scores(self, window: Window) -> Floats:
         """With a speaker on each channel, each is heard alone, and the likelier filler counts."""
         scores = np.stack([self.run(power_spectra(channel))[window.kept] for channel in _distinct(window.samples)])
         return np.asarray(scores[scores[..., 0].argmax(axis=0), np.arange(scores.shape[1])])
-
-
-def _map_ahead(work: Callable[[Window], Floats], items: Iterable[Window], threads: int) -> Iterator[Floats]:
-    """`map` on several threads. Unlike a pool's own, it reads only a few items ahead."""
-    if threads == 1:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[Floats]] = deque()
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
 
 
 def _distinct(samples: Floats) -> list[Floats]:

@@ -1,27 +1,22 @@
-"""Using several cores. FFmpeg, numpy and ONNX Runtime do their work outside Python's lock, so threads will do."""
+"""Working through many recordings."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
+from hemhaw.threads import MOST_THREADS, Item, Result, map_ahead
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-MOST_JOBS = 8  # by default; each holds a network's working memory
+# Enough that a long recording seldom holds the others up. With all submitted at once, finishing them would free more
+# objects than it makes, so Python would never collect the megabyte of cycles that PyAV leaves for each.
+RECORDINGS_AHEAD = 16
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> Iterator[Result]:
     """`map`, with `jobs` items at a time."""
     if jobs is not None and jobs < 1:
         raise HemhawError("--jobs must be 1 or more")
-    pool = ThreadPoolExecutor(jobs or min(cores(), MOST_JOBS))
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    return map_ahead(work, items, jobs or min(cores(), MOST_THREADS), RECORDINGS_AHEAD)
 
 
 def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
