@@ -1,9 +1,10 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from hemhaw.audio.decode import read_mono
+from hemhaw.audio.decode import RATE, read_mono
 from hemhaw.config import RECIPE_ROOT
 from hemhaw.formats.labels import read_labels
 from recipe_tools import made, run, write_tone
@@ -19,6 +20,17 @@ def speech():
     """The samples of a demo utterance, and its words with their true times."""
     name = "john-test01"
     return read_mono(DEMO / f"test/{name}.opus"), read_labels(DEMO / "words.ctm")[name]
+
+
+@pytest.fixture(scope="session")
+def talk(speech):
+    """The same samples and their fillers. The voice says "uh" like "are", so the vowel of an "um" takes its place."""
+    samples, (first, uh, um) = speech[0].copy(), (word for word in speech[1] if word.label in ("uh", "um"))
+    vowel = samples[round(um.start * RATE) :][:3840] * np.linspace(9, 0, 3840).clip(0, 1)
+    start, stop = round(uh.start * RATE), round(uh.end * RATE)
+    samples[start - 200 : stop + 800] = np.resize(samples[:3000], stop - start + 1000)  # the opening silence
+    samples[start : start + len(vowel)] += vowel
+    return samples, [first, uh._replace(end=uh.start + len(vowel) / RATE), um]
 
 
 @pytest.fixture(scope="session")

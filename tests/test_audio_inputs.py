@@ -182,17 +182,17 @@ def test_the_segments_of_a_long_recording_do_not_hold_it_in_memory(tmp_path, mon
 
 
 @pytest.mark.slow
-def test_ten_hours_take_the_memory_of_ten_minutes(tmp_path, speech):
-    """Also, no stretch is skipped: the speech at the very end has its clear fillers at the right times."""
-    talk = (np.pad(speech[0], (0, 20 * RATE - len(speech[0]))) * 30000).astype("<i2").tobytes()
-    program = "import sys, resource, hemhaw; found = hemhaw.detect(sys.argv[1], threshold=0.9)"
+def test_ten_hours_take_the_memory_of_ten_minutes(tmp_path, talk):
+    """Also, no stretch is skipped: the speech at the very end has its fillers at the right times."""
+    spoken = (np.pad(talk[0], (0, 20 * RATE - len(talk[0]))) * 30000).astype("<i2").tobytes()
+    program = "import sys, resource, hemhaw; found = hemhaw.detect(sys.argv[1])"
     program += "; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, *(one.start for one in found))"
     results = []
     for minutes in (10, 600):
         with wave.open(str(tmp_path / "a.wav"), "wb") as file:
             file.setparams((1, 2, RATE, 0, "NONE", ""))
             for _ in range(minutes):
-                file.writeframes(bytes(80 * RATE) + talk)
+                file.writeframes(bytes(80 * RATE) + spoken)
         memory, *starts = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.wav"]).split()
         results.append((int(memory), np.reshape([float(start) % 60 for start in starts], (minutes, -1))))
     (tmp_path / "a.wav").unlink()

@@ -40,18 +40,6 @@ def save(path, samples, codec="pcm_s16le", rate=16000, format=None):
 
 
 @pytest.fixture(scope="module")
-def talk(speech):
-    """The demo's voice says its "uh" like "are", so the vowel of an "um" takes that one's place."""
-    samples, (first, uh, um) = speech[0].copy(), (word for word in speech[1] if word.label in ("uh", "um"))
-    start, stop, length = round(uh.start * 16000), round(uh.end * 16000), 3840
-    samples[start - 200 : stop + 800] = np.resize(samples[:3000], stop - start + 1000)
-    samples[start : start + length] += samples[round(um.start * 16000) :][:length] * np.linspace(9, 0, length).clip(
-        0, 1
-    )
-    return samples, [first, uh._replace(end=uh.start + length / 16000), um]
-
-
-@pytest.fixture(scope="module")
 def samples(talk):
     return talk[0]
 
@@ -198,7 +186,7 @@ def test_a_stream_gives_the_same_fillers_within_the_delay(samples, clean):
             yield samples[heard - size : heard]
 
     found = [(filler, heard / 16000) for filler in hemhaw.detect_stream(blocks())]
-    assert_same([filler for filler, _ in found], clean)
+    assert_same([filler for filler, _ in found], clean, tolerance=0.02)
     assert max(when - filler.end for filler, when in found) < 1.5
 
 
@@ -219,7 +207,7 @@ def test_the_stream_command_answers_before_stdin_ends(tmp_path, samples, clean, 
         process.stdin.write(wav[enough:])
         process.stdin.close()
         lines += process.stdout.readlines()
-    assert_same([tuple(json.loads(line).values()) for line in lines], clean)
+    assert_same([tuple(json.loads(line).values()) for line in lines], clean, tolerance=0.02)
 
 
 def test_samples_at_another_rate(samples, clean):
@@ -290,7 +278,7 @@ def test_a_data_directory_gives_times_within_each_utterance(tmp_path, samples, c
     (tmp_path / "utt2spk").write_text("u1 ann\nu2 bob\n")
     first, second = hemhaw.detect_all(tmp_path)
     assert (first.name, first.speaker, second.name) == ("u1", "ann", "u2")
-    assert_same(first.fillers + [(one.start + cut, one.end + cut) for one in second.fillers], clean)
+    assert_same(first.fillers + [(one.start + cut, one.end + cut) for one in second.fillers], clean, tolerance=0.02)
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,11 @@ def compare(inputs: Inputs) -> Iterator[Comparison]:
     encoding = cost_of("hemhaw-step", "compute_ctc", *plain, "data", "their_ctc")
     search = cost_of("hemhaw-step", "align", "data", "their_ctc", "their_ali")
     (words, all_words), (fillers, all_fillers) = _same("word"), _same("filler")
+    minutes = sum(one.duration for one in read_alignments(Path("ali")).values()) / 60
     peers = {"wav2vec2 in float32, then our search": Cost.total([encoding, search]), "Its encoding alone": encoding}
     for peer, theirs in peers.items():
         yield Comparison(
-            f"Alignment, {sum(one.duration for one in read_alignments(Path('ali')).values()) / 60:.0f} min",
+            f"Alignment, {minutes:.0f} min",
             peer,
             Cost.total(ours),
             theirs,

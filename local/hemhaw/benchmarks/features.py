@@ -14,7 +14,9 @@ from hemhaw.features.extraction import default_extractor
 from hemhaw.features.framing import Framing
 from hemhaw.formats.datadir import read_table
 from hemhaw.formats.kaldi import read_scp_entry
-from hemhaw.peers import formants, mfcc, pitch
+from hemhaw.peers import formants, pitch
+
+MFCC_TOLERANCE = 0.1  # on the loud frames of osce, float32 puts each side up to 0.06 from the true value
 
 
 def compare(inputs: Inputs) -> Iterator[Comparison]:
@@ -49,5 +51,5 @@ def compare(inputs: Inputs) -> Iterator[Comparison]:
         Cost.total(theirs)._replace(megabytes=0),
         3,
         f"MFCCs within {largest:.3f}; {gross:.1%} gross pitch errors; formants {median:.1%} apart at the median",
-        largest <= mfcc.TOLERANCE and gross <= pitch.TOLERANCE and median <= formants.PRAAT_TOLERANCE,
+        largest <= MFCC_TOLERANCE and gross <= pitch.TOLERANCE and median <= formants.PRAAT_TOLERANCE,
     )

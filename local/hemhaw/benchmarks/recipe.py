@@ -1,7 +1,6 @@
 """run.sh and each of its steps, on inputs of several sizes and shapes."""
 
 import math
-import os
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from hemhaw.benchmarks.cost import METER, Cost, cost_of, read_log
 from hemhaw.benchmarks.inputs import SHORT_FILES, Inputs, write_copies, write_joined, write_set
 from hemhaw.benchmarks.records import Timing
 from hemhaw.config import RECIPE_ROOT
+from hemhaw.cores import cores
 from hemhaw.formats.alignment import read_alignments, write_alignments
 from hemhaw.formats.text import write_lines
 
@@ -62,7 +62,7 @@ def _other_training_set(inputs: Inputs, column: str) -> Iterator[Timing]:
 
 
 def _clock(work: str, cost: Cost) -> Timing:
-    return Timing(CLOCK, f"{work}, --nj {len(os.sched_getaffinity(0))}", "Time", cost, by_the_clock=True)
+    return Timing(CLOCK, f"{work}, --nj {cores()}", "Time", cost, by_the_clock=True)
 
 
 def osce(inputs: Inputs) -> Iterator[Timing]:

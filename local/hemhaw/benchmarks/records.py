@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hemhaw.benchmarks.cost import Cost
+from hemhaw.cores import cores
 from hemhaw.formats.results import Cell, Table
 
 
@@ -57,9 +58,9 @@ def machine() -> str:
     """Linux only, as are several of the peers."""
     info = dict(re.findall(r"(?m)^(model name|flags)\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8")))
     flags = [flag for flag in ("avx2", "avx512_vnni", "avx512_bf16") if flag in info.get("flags", "").split()]
-    cores, memory = len(os.sched_getaffinity(0)), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     return (
-        f"{cores} core{'s' * (cores > 1)} of {info.get('model name', platform.machine())} ({', '.join(flags)}), "
+        f"{cores()} core{'s' * (cores() > 1)} of {info.get('model name', platform.machine())} ({', '.join(flags)}), "
         f"{memory:.0f} GB, Python {platform.python_version()}"
     )
 

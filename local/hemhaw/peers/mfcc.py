@@ -15,7 +15,7 @@ from hemhaw.audio.decode import read_mono
 from hemhaw.features.analysis import FULL_SCALE
 from hemhaw.features.extraction import default_extractor
 
-TOLERANCE = 0.1  # cepstra run to about 100, and on loud frames float32 puts each side up to 0.06 from the true value
+TOLERANCE = 0.02  # both sides work in float32, and cepstra run to about 100
 
 
 def main() -> int:
