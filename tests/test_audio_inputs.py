@@ -29,11 +29,11 @@ SOUND = (0.5 * np.sin(2 * np.pi * (200 + 100 * TIME) * TIME) * (TIME > 1)).astyp
 PCM = (SOUND * 32767).astype("<i2").tobytes()
 
 
-def encoded(format, codec="pcm_s16le", samples=SOUND, rate=RATE, video=False, **options):
+def encoded(format, codec="pcm_s16le", samples=SOUND, rate=RATE, video=False, bit_rate=0, **options):
     file = io.BytesIO()
     with av.open(file, "w", format, container_options=options) as container:
         picture = container.add_stream("mpeg4", 1, width=16, height=16) if video else None
-        stream = container.add_stream(codec, rate, layout="mono")
+        stream = container.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
         frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
         frame.sample_rate, frame.pts = RATE, 0
         container.mux(stream.encode(frame) + stream.encode(None))
@@ -200,3 +200,9 @@ def test_ten_hours_take_the_memory_of_ten_minutes(tmp_path, talk):
     assert expected.size
     np.testing.assert_allclose(found, np.tile(expected[-1], (600, 1)), atol=0.1)
     assert long_memory < 1.15 * short_memory
+
+
+@pytest.mark.parametrize("bit_rates", [(64000, 128000), (128000, 64000), (32000, 160000, 64000)])
+def test_mp3_files_of_different_bit_rates_are_read_to_the_end(tmp_path, bit_rates):
+    parts = [encoded("mp3", "libmp3lame", np.tile(SOUND, 3), bit_rate=rate) for rate in bit_rates]
+    assert seconds_in(read_blocks(save(tmp_path, b"".join(parts), "a.mp3"))) == pytest.approx(9 * len(parts), abs=0.4)

@@ -17,39 +17,11 @@ from hemhaw.api.cut import Edit
 from hemhaw.editing.edits import pieces
 from hemhaw.formats.labels import SUFFIXES, read_labels
 from hemhaw.peers.clicks import hard_splice, join_clicks
+from media_tools import NOISE, read, voice, write
 
 DEMO = Path(__file__).parents[1] / "egs/demo/corpus"
 WORDS = [(0.5, 1.5), (3.0, 4.0), (4.5, 5.5)]
 UH = Filler(2.0, 2.5, "uh", 0.9)
-NOISE = 0.001
-
-
-def voice(spans, rate=16000, seconds=6, pitch=143, seed=0):
-    time = np.arange(round(seconds * rate)) / rate
-    loud = sum(np.clip(np.minimum(time - start, end - time) / 0.01, 0, 1) for start, end, *_ in spans)
-    return 0.3 * loud * np.sin(2 * np.pi * pitch * time) + np.random.default_rng(seed).normal(0, NOISE, len(time))
-
-
-def write(path, channels, rate=16000, codec="pcm_s16le", samples=None, prepare=None, options=None):
-    channels = np.atleast_2d(channels)
-    with path.open("wb") as file, av.open(file, "w") as output:
-        stream = output.add_stream(codec, rate, options, layout=f"{len(channels)}c")
-        if samples:
-            stream.format = samples
-        if prepare:
-            prepare(output)
-        frame = av.AudioFrame.from_ndarray(channels.T.reshape(1, -1).copy(), "dbl", stream.layout.name)
-        frame.rate, frame.pts = rate, 0
-        output.mux(stream.encode(frame) + stream.encode(None))
-    return path
-
-
-def read(path):
-    """(channels, samples), and the rate, codec and sample format."""
-    with path.open("rb") as file, av.open(file) as container:
-        stream, converter = container.streams.audio[0], av.AudioResampler("dbl")
-        blocks = [one.to_ndarray() for frame in container.decode(stream) for one in converter.resample(frame)]
-        return np.hstack(blocks).reshape(-1, stream.channels).T, (stream.rate, stream.codec.name, stream.format.name)
 
 
 def command(*arguments, cwd=None):
@@ -213,7 +185,7 @@ def test_the_click_measure_hears_a_hard_cut_and_not_a_crossfade(tmp_path):
     [
         ([(0, 1, "cut"), (5, 6.2, "cut")], 4),
         ([(0, 1, "mute"), (5, 6, "mute")], 6),
-        ([(1, 2, "cut"), (1.5, 3, "cut"), (3, 4, "cut"), (2, 2.5, "keep")], 3),
+        ([(1, 2, "cut"), (1.5, 3, "cut"), (3, 4, "cut"), (2, 2.5, "keep")], 3.5),
         ([(1, 3, "mute"), (2, 4, "cut"), (4, 5, "mute")], 4),
         ([(0.001, 1, "cut"), (1.001, 1.002, "cut"), (1.003, 5.998, "cut")], 0.005),
     ],
@@ -267,7 +239,7 @@ def test_keep_as_people_type_it(talk, label):
 def test_a_transcript_is_not_taken_for_a_list_of_fillers(talk):
     (words := talk.with_name("talk.ctm")).write_text("".join(f"talk 1 {n / 10} 0.1 word{n}\n" for n in range(40)))
     for attempt in (lambda: hemhaw.cut(talk, cuts=words), lambda: hemhaw.report(talk, labels=words)):
-        with pytest.raises(HemhawError, match="40 different labels"):
+        with pytest.raises(HemhawError, match="'word0', which is not clearly a filler"):
             attempt()
 
 
@@ -279,10 +251,10 @@ def test_an_unclear_tier_can_be_named(talk):
     assert hemhaw.report(talk, labels=grid, tier="mine").rows[0].fillers == 1
 
 
-def test_a_bare_word_among_orders_is_pointed_out(talk, caplog):
+def test_a_bare_word_among_orders_stops_the_run(talk):
     (listed := talk.with_name("list.txt")).write_text("2\t2.5\tleave\n4.5\t5\tcut\n")
-    hemhaw.cut(talk, cuts=listed)
-    assert "'leave' are taken for fillers" in caplog.text
+    with pytest.raises(HemhawError, match=r"list\.txt:1: .* 'leave'"):
+        hemhaw.cut(talk, cuts=listed)
 
 
 @pytest.mark.parametrize(

@@ -276,7 +276,7 @@ def test_a_data_directory_gives_times_within_each_utterance(tmp_path, samples, c
     (tmp_path / "wav.scp").write_text(f"r cat '{save(tmp_path / 'a.wav', samples)}' |\n")
     (tmp_path / "segments").write_text(f"u1 r 0 {cut}\nu2 r {cut} -1\n")
     (tmp_path / "utt2spk").write_text("u1 ann\nu2 bob\n")
-    first, second = hemhaw.detect_all(tmp_path)
+    first, second = hemhaw.detect_all(tmp_path, run_commands=True)
     assert (first.name, first.speaker, second.name) == ("u1", "ann", "u2")
     assert_same(first.fillers + [(one.start + cut, one.end + cut) for one in second.fillers], clean, tolerance=0.02)
 

@@ -18,6 +18,7 @@ from hemhaw.corpora.transcripts import normalise, sentences
 from hemhaw.editing.cut_list import read_cut_list
 from hemhaw.editing.restore import plan_insertions
 from hemhaw.errors import HemhawError
+from hemhaw.formats.cut_lists import CutList
 from hemhaw.formats.datadir import read_data_dir, write_data_dir
 from hemhaw.formats.fillers import language_fillers, read_fillers
 from hemhaw.formats.labels import FORMATS, SUFFIXES, Labelled, labels_text, read_labels
@@ -52,7 +53,7 @@ def labels(path):
         assert all(0 <= span.start <= span.end < 1e8 for span in spans)
         labels_text([Labelled(name, spans)], "csv").encode()
     hemhaw.score(path, path)
-    read_cut_list(path, Path("a.wav"))
+    read_cut_list(CutList(path, filler_labels=["we", "ca", "go"]), Path("a.wav"))
 
 
 def restore(path):

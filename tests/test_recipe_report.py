@@ -2,6 +2,7 @@ import json
 
 from hemhaw.formats.results import Figure, Panel, Results, Series, Table
 from hemhaw.stages.runner import run_step
+from hemhaw.stages.stamps import shown_command
 
 NAME = "<script>x</script> | [a](b) $\\nothing$"
 
@@ -21,3 +22,8 @@ def test_results_are_merged_and_users_text_stays_text(tmp_path, monkeypatch):
     assert r"| \<script>x\</script> \| \[a\](b) $\\nothing$ | 12,345 |" in markdown
     assert "(figures/curve.png)" in markdown
     assert (tmp_path / "out/figures/curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_commands_in_results_show_no_folders():
+    words = ["./run.sh", "--train-detector.noise-dir=/home/a b/noise/", "--prepare-data.tier=a/b", "/srv/c/exp"]
+    assert shown_command(words) == "./run.sh --train-detector.noise-dir=.../noise/ --prepare-data.tier=a/b .../exp"

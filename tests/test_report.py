@@ -200,10 +200,10 @@ def plays(page):
 
 def test_hearing_unticking_and_saving(tmp_path, open_page):
     audio = write_wav(tmp_path / f"{MARKUP}.wav")
-    hemhaw.report(audio, tmp_path / "a.html", labels=write_labels(tmp_path, talk=FILLERS))
+    name = MARKUP.replace(" ", "_")
+    hemhaw.report(audio, tmp_path / "a.html", labels=write_labels(tmp_path, **{name: FILLERS}))
     audio.unlink()
     page = open_page(tmp_path / "a.html")
-    name = MARKUP.replace(" ", "_")
     assert page.inner_text("h1") == f"Fillers in {name}"
     assert figures(page) == ["10.0", "2", "0.9 s", "4"]
     page.click("ol button >> nth=0")
@@ -280,3 +280,30 @@ def test_saved_labels_are_a_cut_list_and_training_data(tmp_path, open_page):
     }
     assert {key: len(spans) for key, spans in used.items()} == {key: len(spans) for key, spans in kept.items() if spans}
     assert (tmp_path / "run/exp/gmm").is_dir()
+
+
+def test_a_page_without_clips_holds_no_words_and_no_file_names(tmp_path):
+    labels = write_labels(tmp_path, talk=FILLERS)
+    hemhaw.report(data_dir(tmp_path, speakers=True), tmp_path / "a.html", labels=labels, clips=False)
+    data = json.dumps(page_data(tmp_path / "a.html"))
+    assert not [secret for secret in ("bold", "so um yes", "talk") if secret in data]
+
+
+def test_clips_stay_inside_their_segments(tmp_path):
+    (data := data_dir(tmp_path, speakers=False)).joinpath("segments").write_text("one rec 3.7 4.2\ntwo rec 7.2 8\n")
+    hemhaw.report(data, tmp_path / "a.html", labels=write_labels(tmp_path, talk=FILLERS))
+    fillers = page_data(tmp_path / "a.html")["fillers"]
+    clips = [next(decode_blocks(io.BytesIO(base64.b64decode(one["clip"])), "clip")) for one in fillers]
+    assert [one["clipStart"] for one in fillers] == [3.7, 7.2]
+    assert [clip.shape[1] / 16000 for clip in clips] == pytest.approx([0.5, 0.8], abs=0.08)
+
+
+def test_a_page_names_what_could_not_be_read_without_its_path_or_command(tmp_path):
+    data = data_dir(tmp_path, speakers=False)
+    (data / "wav.scp").write_text(f"rec {tmp_path}/talk.wav\nlost fetch --password hunter2 |\n")
+    (data / "segments").write_text("one rec 0 4.5\ntwo lost 0 1\n")
+    (tmp_path / "empty.wav").touch()
+    result = hemhaw.report([data, tmp_path / "empty.wav"], tmp_path / "a.html", run_commands=True)
+    text = (tmp_path / "a.html").read_text("utf-8")
+    assert "hunter2" in result.errors[0]
+    assert "<li>lost</li><li>empty.wav</li>" in text and "hunter2" not in text and tmp_path.name not in text

@@ -1,7 +1,7 @@
 """hemhaw.cut"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,15 +13,17 @@ from hemhaw.detector.loading import load_detector
 from hemhaw.detector.sources import PathName, one_channel
 from hemhaw.editing import timelines
 from hemhaw.editing.cut_list import cut_list_text, read_cut_list
-from hemhaw.editing.edits import Edit, pieces
+from hemhaw.editing.edits import Edit, pieces, spared_stretches, sparing
 from hemhaw.editing.encoders import FORMATS
 from hemhaw.editing.meter import LevelMeter, all_levels
 from hemhaw.editing.planner import plan_edits
 from hemhaw.editing.render import render
 from hemhaw.errors import HemhawError
+from hemhaw.formats.cut_lists import CutList
 from hemhaw.formats.labels import BY_SUFFIX, format_of
-from hemhaw.formats.safe_output import check_output, replacing
+from hemhaw.formats.safe_output import check_output, write_file
 from hemhaw.formats.spans import Span
+from hemhaw.scoring.intervals import mostly_off
 
 __all__ = ["PAUSE", "CutResult", "Edit", "cut"]
 
@@ -46,6 +48,7 @@ def cut(
     *,
     cuts: PathName | Iterable[Edit | Filler] | None = None,
     tier: str = "",
+    filler_labels: Sequence[str] = (),
     mute: bool = False,
     pause: float = PAUSE,
     model: PathName | None = None,
@@ -80,17 +83,22 @@ def cut(
         rows = [*detector.detect(one_channel(meter.passing(read_blocks(media)), channel, str(media)))]
     else:
         if isinstance(cuts, str | os.PathLike):
-            rows, origin = read_cut_list(Path(cuts), media, tier), str(cuts)
+            listed = CutList(Path(cuts), tier, filler_labels)
+            (names, rows), origin = read_cut_list(listed, media), str(cuts)
         else:
             rows, origin = [row if isinstance(row, Edit) else Span(*row) for row in cuts], "cuts"
         meter.measure(read_blocks(media))
+        if origin != "cuts":
+            listed.check_duration(names, media, [meter.duration])
         _check_times(rows, meter.duration, origin)
-    edits = plan_edits((row for row in rows if isinstance(row, Span)), all_levels(media, meter), pause, mute)
-    orders = (row for row in rows if isinstance(row, Edit))
+    orders = [row for row in rows if isinstance(row, Edit)]
+    spared = spared_stretches(orders)
+    fillers = mostly_off([row for row in rows if isinstance(row, Span)], spared)
+    edits = plan_edits(fillers, all_levels(media, meter), pause, mute)
     edits += [edit._replace(action="mute") if mute and edit.action == "cut" else edit for edit in orders]
-    result = CutResult(sorted(edits), meter.duration)
+    result = CutResult(sorted(sparing(edits, spared)), meter.duration)
     if path:
-        _write(result, media, path, rate)
+        _write(result, media, path, rate, force)
     return result
 
 
@@ -107,9 +115,7 @@ def _exact_rate(rate: float | Fraction) -> Fraction:
 
 
 def _check_target(path: Path, media: Path, force: bool) -> None:
-    if path.exists() and path.samefile(media):
-        raise HemhawError(f"{path} is the input, which cut never overwrites; give another name")
-    check_output(path, force)
+    check_output(path, force, recordings=[media])
     if path.suffix.lower() not in (known := [*FORMATS, *BY_SUFFIX, *timelines.WRITERS]):
         raise HemhawError(f"{path}: can't tell what to write; the name should end in one of {' '.join(known)}")
 
@@ -125,16 +131,15 @@ def _check_times(rows: Iterable[Edit | Span], duration: float, origin: str) -> N
             raise HemhawError(f"{where} should have the action cut, mute or keep, not {row.action!r}")
 
 
-def _write(result: CutResult, media: Path, path: Path, rate: Fraction | None) -> None:
+def _write(result: CutResult, media: Path, path: Path, rate: Fraction | None, force: bool) -> None:
     suffix = path.suffix.lower()
     if suffix not in BY_SUFFIX and not result.new_duration:
         raise HemhawError(f"{media}: the cuts leave nothing of it")
     if suffix in FORMATS:
-        render(media, path, result.edits, result.duration)
+        render(media, path, result.edits, result.duration, force)
         return
     if suffix in timelines.WRITERS:
         text = timelines.WRITERS[suffix](timelines.make_timeline(media, result.edits, result.duration, rate))
     else:
         text = cut_list_text(result.edits, media, result.duration, format_of(path))
-    with replacing(path) as temporary:
-        temporary.write_bytes(text.encode("utf-8", "surrogateescape"))
+    write_file(path, text.encode("utf-8", "surrogateescape"), force)

@@ -92,9 +92,13 @@ def detect_all(
     channel: int | None = None,
     transcript: PathName | None = None,
     jobs: int | None = None,
+    run_commands: bool = False,
 ) -> Iterator[Detections]:
-    """As `detect`, for files, folders and data directories, `jobs` at a time. A bad recording doesn't stop the rest."""
-    sources = find_sources([paths] if isinstance(paths, str | os.PathLike) else paths)
+    """As `detect`, for files, folders and data directories, `jobs` at a time. A bad recording doesn't stop the rest.
+
+    Shell commands in a data directory's wav.scp are run only with `run_commands`.
+    """
+    sources = find_sources([paths] if isinstance(paths, str | os.PathLike) else paths, run_commands)
     return detect_sources(sources, chosen_detector(model, threshold, transcript), channel, transcript, jobs)
 
 

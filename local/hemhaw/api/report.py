@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hemhaw.api.batches import in_parallel, with_progress
 from hemhaw.api.detect import chosen_detector
@@ -15,14 +16,16 @@ from hemhaw.corpora.transcripts import filler_type
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import PathName, Source, find_sources
 from hemhaw.errors import HemhawError
+from hemhaw.formats.cut_lists import CutList, CutListRow
 from hemhaw.formats.fillers import language_fillers
-from hemhaw.formats.labels import Labels, as_id, check_filler_types, read_labels, unique_names
+from hemhaw.formats.labels import unique_names
 from hemhaw.formats.limits import MOST_CLIPS
-from hemhaw.formats.safe_output import check_output, replacing
+from hemhaw.formats.safe_output import check_text_output, write_file
 from hemhaw.formats.spans import Span
 from hemhaw.reports.clips import Clip, bit_rate_for, cut_clips
 from hemhaw.reports.recordings import Mark, Recording, Turn
 from hemhaw.reports.summary import Row, summarise, table_text
+from hemhaw.scoring.intervals import as_intervals, mostly_off, union
 
 SHORTEST_PAUSE = 0.25
 log = logging.getLogger(__name__)
@@ -48,12 +51,14 @@ def report(
     csv: PathName | None = None,
     labels: PathName | None = None,
     tier: str = "",
+    filler_labels: Sequence[str] = (),
     shortest_pause: float = SHORTEST_PAUSE,
     clips: bool = True,
     model: PathName | None = None,
     threshold: float | None = None,
     channel: int | None = None,
     jobs: int | None = None,
+    run_commands: bool = False,
     force: bool = False,
 ) -> Report:
     """Count the fillers and silent pauses in files, folders or data directories.
@@ -63,16 +68,27 @@ def report(
     """
     if not 0.1 <= shortest_pause < math.inf:
         raise HemhawError("--shortest-pause must be 0.1 s or more: a shorter silence is part of a consonant")
-    sources = find_sources([audio] if isinstance(audio, str | os.PathLike) else audio)
+    sources = find_sources([audio] if isinstance(audio, str | os.PathLike) else audio, run_commands)
     if not sources:
         raise HemhawError("give one or more recordings")
     page, table = _targets(output, csv)
     for target in filter(None, (page, table)):
-        check_output(target, force, [Path(path) for path in (labels, *(one.path for one in sources)) if path])
+        check_text_output(target, force, [Path(labels)] if labels else [], [one.path for one in sources if one.path])
     if page and clips and (pipes := [one.path for one in sources if one.path and one.path.is_fifo()]):
         raise HemhawError(f"{pipes[0]} is a pipe, and clips need a second reading; save it, or pass --no-clips")
     names = unique_names([source.path or Path(f"{source.name}.wav") for source in sources])
-    finders = _finders(sources, names, labels, tier, model, threshold)
+    if labels is None:
+        detector = chosen_detector(model, threshold, None)
+        if detector.needs_words:
+            raise HemhawError(f"{model} needs words: run `hemhaw detect --transcript`, and give its result as --labels")
+        finders: Sequence[Detector | _Given] = [detector] * len(sources)
+    elif model or threshold is not None:
+        raise HemhawError("--labels takes the detector's place, so --model and --threshold don't apply")
+    else:
+        listed = CutList(Path(labels), tier, filler_labels)
+        finders = [_given(listed, *pair, is_alone=len(sources) == 1) for pair in zip(sources, names, strict=True)]
+    if not clips:  # a data directory's ids may be there to hide the files' names
+        names = [source.name if source.utterances else name for source, name in zip(sources, names, strict=True)]
     by_speaker = any(one.speaker != one.id for source in sources for one in source.utterances)
 
     def study(number: int) -> Recording | str:
@@ -89,12 +105,18 @@ def report(
     recordings = [recording for _, recording in read]
     result = Report(summarise(recordings), by_speaker, errors)
     if table:
-        _write(table, result.csv)
+        _write(table, result.csv, force)
     if page:
         from hemhaw.reports.page import page_text  # a table alone doesn't wait for Jinja to load
 
         sounds = _clips(read, channel, jobs) if clips else {}
-        _write(page, page_text(recordings, result.rows, sounds, by_speaker, shortest_pause, errors))
+        # The errors hold paths and commands, which are not for those who are sent the page.
+        unread = [
+            source.path.name if source.path and not source.utterances else source.name
+            for source, outcome in zip(sources, results, strict=True)
+            if isinstance(outcome, str)
+        ]
+        _write(page, page_text(recordings, result.rows, sounds, by_speaker, shortest_pause, unread), force)
     return result
 
 
@@ -110,48 +132,52 @@ def _targets(output: PathName | None, csv: PathName | None) -> tuple[Path | None
     return first, table
 
 
-def _finders(
-    sources: Sequence[Source],
-    names: list[str],
-    labels: PathName | None,
-    tier: str,
-    model: PathName | None,
-    threshold: float | None,
-) -> Sequence[Detector | list[Span]]:
-    """For each recording, the detector or the fillers that its labels give."""
-    if labels is None:
-        detector = chosen_detector(model, threshold, None)
-        if detector.needs_words:
-            raise HemhawError(f"{model} needs words: run `hemhaw detect --transcript`, and give its result as --labels")
-        return [detector] * len(sources)
-    if model or threshold is not None:
-        raise HemhawError("--labels takes the detector's place, so --model and --threshold don't apply")
-    given = {as_id(name): spans for name, spans in read_labels(Path(labels), tier).items()}
-    check_filler_types(Path(labels), given)
-    if len(given) == len(sources) == 1 and not sources[0].utterances:
-        given = {names[0]: next(iter(given.values()))}
-    english, written = language_fillers("en"), {span.label for spans in given.values() for span in spans}
-    types = {label: filler_type(label, english) or label for label in written}
-    given = {name: [span._replace(label=types[span.label]) for span in spans] for name, spans in given.items()}
-    return [_labelled(source, name, given, labels) for source, name in zip(sources, names, strict=True)]
+class _Given(NamedTuple):
+    """A recording's part of a label file."""
+
+    listed: CutList
+    offsets: dict[str, float]
+    """The names that its rows go under, and the second at which the times of each start."""
+    rows: list[CutListRow]
+
+    def fillers(self) -> list[Span]:
+        spared = union(as_intervals(row.span for row in self.rows if row.order.is_sparing))
+        marked = [row.span._replace(label=row.order.filler_type) for row in self.rows if row.order.action != "keep"]
+        fillers = [span for span in marked if self.listed.is_filler(span.label)]  # an aside to cut is no filler
+        english = language_fillers("en")
+        types = {label: filler_type(label, english) or label for label in {span.label for span in fillers}}
+        return [span._replace(label=types[span.label]) for span in mostly_off(fillers, spared)]
 
 
-def _labelled(source: Source, name: str, given: Labels, path: PathName) -> list[Span]:
+def _given(listed: CutList, source: Source, name: str, is_alone: bool) -> _Given:
     """Labels go by the file's stem, as the page saves them, or by the ids of a data directory."""
-    offsets = {name: 0.0} if name in given else {one.id: one.start for one in source.utterances} | {source.name: 0.0}
-    if not any(key in given for key in offsets):
-        raise HemhawError(f"{path} says nothing of {name}; a recording without fillers needs a row with just its name")
-    return [
-        Span(offset + start, offset + end, label, confidence)
+    whole = listed.names_like(name) or (listed.names_for(source.path) if source.path and is_alone else [])
+    parts = {key: one.start for one in source.utterances for key in listed.names_like(one.id)}
+    offsets = dict.fromkeys(whole, 0.0) or parts | dict.fromkeys(listed.names_like(source.name), 0.0)
+    if not offsets and is_alone and source.path and not source.utterances:
+        offsets = dict.fromkeys(listed.unnamed_for([source.path]), 0.0)
+    if not offsets:
+        others = ", ".join(sorted(listed.file.labels)[:5])
+        raise HemhawError(
+            f"{listed.path} says nothing of {name}, only of {others or 'none'}; "
+            "a recording without fillers needs a row with just its name"
+        )
+    rows = [
+        row._replace(span=row.span._replace(start=row.span.start + offset, end=row.span.end + offset))
         for key, offset in offsets.items()
-        for start, end, label, confidence in given.get(key, ())
+        for row in listed.rows([key])
     ]
+    return _Given(listed, offsets, rows)
 
 
 def _study(
-    source: Source, label_name: str, finder: Detector | list[Span], channel: int | None, by_speaker: bool, pause: float
+    source: Source, label_name: str, finder: Detector | _Given, channel: int | None, by_speaker: bool, pause: float
 ) -> Recording:
-    fillers, duration, _, sound, _ = listen(source, finder, channel)
+    fillers, duration, _, sound, _ = listen(
+        source, finder if isinstance(finder, Detector) else finder.fillers(), channel
+    )
+    if isinstance(finder, _Given) and not source.utterances:
+        finder.listed.check_duration(finder.offsets, source.path, [duration])
     if late := [span for span in fillers if span.start >= duration or span.end > duration + MAX_OVERSHOOT]:
         raise HemhawError(f"{source.path or source.name}: lasts {duration:.1f} s, but a label ends at {late[-1].end} s")
     turns = [
@@ -168,18 +194,17 @@ def _clips(read: list[tuple[Source, Recording]], channel: int | None, jobs: int 
     if len(marks) > MOST_CLIPS:
         log.warning("of the %d fillers, only the %d least sure get a clip", len(marks), MOST_CLIPS)
     chosen = set(sorted(marks, key=lambda key: key[1].span.confidence)[:MOST_CLIPS])
-    bit_rate = bit_rate_for(mark.span for _, mark in chosen)
+    bit_rate = bit_rate_for(mark for _, mark in chosen)
 
     def cut(pair: tuple[Source, Recording]) -> list[tuple[tuple[str, Mark], Clip]]:
         source, recording = pair
         keys = [key for mark in recording.fillers if (key := (recording.name, mark)) in chosen]
-        spans = [mark.span for _, mark in keys]
-        return list(zip(keys, cut_clips(channel_blocks(source, channel), spans, bit_rate), strict=True)) if keys else []
+        marks = [mark for _, mark in keys]
+        return list(zip(keys, cut_clips(channel_blocks(source, channel), marks, bit_rate), strict=True)) if keys else []
 
     clips = with_progress(in_parallel(cut, read, jobs), "Making clips", len(read))
     return {key: clip for found in clips for key, clip in found}
 
 
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(text.encode("utf-8", "backslashreplace"))
+def _write(path: Path, text: str, force: bool) -> None:
+    write_file(path, text.encode("utf-8", "backslashreplace"), force)

@@ -14,7 +14,7 @@ from hemhaw.editing.restore_speech import speech_amounts
 from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import FillerList, language_fillers
 from hemhaw.formats.labels import as_id
-from hemhaw.formats.safe_output import check_output, replacing
+from hemhaw.formats.safe_output import check_text_output, write_file
 from hemhaw.formats.transcripts import read_transcript
 from hemhaw.formats.transcripts.words import Choice
 
@@ -83,17 +83,16 @@ def restore(
     groups = ([Filler(*span) for span in spans] for spans in (added, sorted(plan.present), plan.left_out))
     restored = Restored(text, document.encode(text), *groups)
     if output is not None:
-        with replacing(Path(output)) as temporary:
-            temporary.write_bytes(restored.data)
+        write_file(Path(output), restored.data, force)
     return restored
 
 
 def _check_target(output: Path, force: bool, audio: Path, transcript: Path) -> None:
-    check_output(output, force, [audio, transcript])
     if output.suffix and output.suffix.lower() != transcript.suffix.lower():
         raise HemhawError(
             f"{output}: the result has the transcript's format, so its name should end in {transcript.suffix}"
         )
+    check_text_output(output, force, [transcript], [audio])
 
 
 def _stated_language(stated: str, transcript: Path) -> FillerList:

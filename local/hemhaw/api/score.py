@@ -33,6 +33,7 @@ def score(
     hypothesis_tier: str = "",
     hours: float | None = None,
     unlisted: Unlisted = "error",
+    run_commands: bool = False,
 ) -> dict[str, EventScore]:
     """Score detections by each protocol: "overlap", "collar 0.1", "collar 0.2" and, given word times, "gap".
 
@@ -49,7 +50,7 @@ def score(
         raise HemhawError(f"--unlisted must be one of {', '.join(get_args(Unlisted))}")
     reference, hypothesis = Path(reference), Path(hypothesis)
     vocabulary = Vocabulary(language_fillers(language), frozenset(label.strip().lower() for label in filler_labels))
-    references, recordings = read_references(reference, vocabulary, tier)
+    references, recordings = read_references(reference, vocabulary, tier, run_commands)
     detections = read_detections(hypothesis, vocabulary, hypothesis_tier)
     if len(references) == len(detections) == 1 and any(map(_is_named_after_its_file, (reference, hypothesis))):
         detections = dict(zip(references, detections.values(), strict=True))

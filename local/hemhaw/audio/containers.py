@@ -95,8 +95,11 @@ def promised_seconds(container: InputContainer) -> float:
     stream, format = container.streams.audio[0], container.format.name
     if "matroska" in format and len(container.streams) == 1:  # it states only the longest track's
         return (container.duration or 0) / av.time_base
-    is_stated = format in ("flac", "nistsphere", "au") or "mp4" in format or (format == "mp3" and stream.start_time)
-    return float(stream.duration * stream.time_base) if is_stated and stream.duration and stream.time_base else 0.0
+    seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
+    if format == "mp3" and stream.start_time:
+        # A header that promises no more bytes than there are is whole, or is the first of several files' headers.
+        return seconds if seconds * (stream.bit_rate or 0) / 8 > (container.size or 0) else 0.0
+    return seconds if format in ("flac", "nistsphere", "au") or "mp4" in format else 0.0
 
 
 class SoundFrames:

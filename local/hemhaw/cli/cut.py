@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from hemhaw.api.cut import PAUSE, CutResult, cut
-from hemhaw.cli.detection import add_detector_arguments
+from hemhaw.cli.detection import add_detector_arguments, add_filler_labels_argument
 from hemhaw.cli.output import add_output_arguments, write_output
 from hemhaw.editing.cut_list import cut_list_text
 from hemhaw.errors import HemhawError
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="write only the cut list: to stdout, unless -o names a label file")
     add("--cuts", type=Path, metavar="FILE", help="follow this cut list, or any label file, instead of the detector")
     add("--tier", default="", metavar="NAME", help="the TextGrid or ELAN tiers of --cuts, between commas")
+    add_filler_labels_argument(parser)
     add("--pause", type=float, default=PAUSE, metavar="SECONDS", help=f"silence to leave at a join (default: {PAUSE})")
     add("--frame-rate", type=float, metavar="FPS", help="for a timeline of sound without video (default: 30)")
     add_detector_arguments(parser)
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise HemhawError("give an output with -o, or --dry-run to see the cut list")
     if output and args.dry_run and output.suffix.lower() not in BY_SUFFIX:
         output = None
-    names = ("cuts", "tier", "mute", "pause", "model", "threshold", "channel", "frame_rate", "force")
+    names = ("cuts", "tier", "filler_labels", "mute", "pause", "model", "threshold", "channel", "frame_rate", "force")
     result = cut(args.media, output, **{name: getattr(args, name) for name in names})
     if not output:
         write_output(cut_list_text(result.edits, args.media, result.duration, "csv"), None)

@@ -1,6 +1,7 @@
 """Find the filled pauses in recordings: start, end, type and confidence."""
 
 import argparse
+import contextlib
 import json
 import logging
 import os
@@ -10,13 +11,13 @@ from pathlib import Path
 from hemhaw.api.batches import with_progress
 from hemhaw.api.detect import LIVE_BLOCK, chosen_detector, detect_sources, stream_fillers
 from hemhaw.audio.decode import WITHOUT_DELAY, decode_blocks
-from hemhaw.cli.detection import add_detector_arguments, add_jobs_argument
+from hemhaw.cli.detection import add_commands_argument, add_detector_arguments, add_jobs_argument
 from hemhaw.cli.output import add_output_arguments, write_output
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import find_sources
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import BY_SUFFIX, FORMATS, ONE_RECORDING, SUFFIXES, labels_text
-from hemhaw.formats.safe_output import check_output
+from hemhaw.formats.safe_output import check_text_output, output_folder
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_detector_arguments(parser)
     add("--transcript", type=Path, metavar="FILE", help="timed words or plain text, for a word-level --model")
     add_jobs_argument(parser)
+    add_commands_argument(parser)
     add("--stream", action="store_true", help="follow audio on stdin, and print each filler as a line of JSON")
     add("--raw-rate", type=int, metavar="HZ", help="with --stream: stdin is raw 16-bit mono at this rate")
 
@@ -39,33 +41,31 @@ def run(args: argparse.Namespace) -> int:
         return _stream(args, detector)
     if not args.audio or args.raw_rate:
         raise HemhawError("give one or more recordings, or --stream to follow stdin")
-    sources = find_sources(args.audio)
+    sources = find_sources(args.audio, args.run_commands)
     names = [name for source in sources for name in source.names]
     output: Path | None = args.output
     format = args.format or BY_SUFFIX.get(output.suffix.lower() if output and not output.is_dir() else "", "ctm")
     separate = format in ONE_RECORDING and len(names) > 1
     if separate and (not output or (output.suffix.lower() in BY_SUFFIX and not output.is_dir())):
         raise HemhawError(f"the {format} format holds one recording; give a folder with -o")
-    inputs = [source.path for source in sources if source.path] + [args.transcript] * bool(args.transcript)
-    targets = {}
-    if output and (separate or output.is_dir()):
-        output.mkdir(exist_ok=True)
-        targets = {name: output / f"{name.replace(os.sep, '_')}{SUFFIXES[format]}" for name in names}
-    for path in targets.values() or filter(None, [output]):
-        check_output(path, args.force, inputs)
-
+    folder = output if output and (separate or output.is_dir()) else None
+    targets = {name: folder / f"{name.replace(os.sep, '_')}{SUFFIXES[format]}" for name in names} if folder else {}
+    recordings = [source.path for source in sources if source.path]
     found, failed = [], 0
-    results = detect_sources(sources, detector, args.channel, args.transcript, args.jobs)
-    for item in with_progress(results, "Detecting", len(names)):
-        if item.error:
-            log.error("error: %s", item.error)
-            failed += 1
-        elif targets:
-            write_output(labels_text([item.labelled], format), targets[item.name])
-        else:
-            found.append(item.labelled)
+    with output_folder(folder) if folder else contextlib.nullcontext():
+        for path in targets.values() or filter(None, [output]):
+            check_text_output(path, args.force, filter(None, [args.transcript]), recordings)
+        results = detect_sources(sources, detector, args.channel, args.transcript, args.jobs)
+        for item in with_progress(results, "Detecting", len(names)):
+            if item.error:
+                log.error("error: %s", item.error)
+                failed += 1
+            elif targets:
+                write_output(labels_text([item.labelled], format), targets[item.name], args.force)
+            else:
+                found.append(item.labelled)
     if found:
-        write_output(labels_text(found, format), output)
+        write_output(labels_text(found, format), output, args.force)
     return 1 if failed else 0
 
 

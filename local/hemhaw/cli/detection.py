@@ -16,3 +16,14 @@ def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
 def add_jobs_argument(parser: argparse.ArgumentParser) -> None:
     meaning = f"recordings at a time (default: one for each core, up to {MOST_THREADS})"
     parser.add_argument("--jobs", type=int, metavar="N", help=meaning)
+
+
+def add_commands_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--run-commands", action="store_true", help="run the shell commands in a data directory's wav.scp"
+    )
+
+
+def add_filler_labels_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = "other labels that mark a filler"
+    parser.add_argument("--filler-labels", type=lambda text: text.split(","), default=[], metavar="A,B", help=meaning)

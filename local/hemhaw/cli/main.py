@@ -4,9 +4,11 @@ import argparse
 import importlib
 import logging
 import os
+import signal
 import sys
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.safe_output import discard_unfinished
 
 # Only the chosen command's module is imported, which keeps start-up short.
 COMMANDS = {
@@ -35,6 +37,9 @@ def main() -> None:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args()
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has one ignored
+            signal.signal(stop, _interrupt)
     try:
         sys.exit(arguments.run(arguments))
     except BrokenPipeError:  # as in `hemhaw detect ... | head`
@@ -42,5 +47,10 @@ def main() -> None:
         sys.exit(141)
     except (HemhawError, OSError) as error:
         sys.exit(f"hemhaw {arguments.command}: error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except KeyboardInterrupt as interrupt:
+        discard_unfinished()
+        os._exit(128 + (interrupt.args or [signal.SIGINT])[0])  # sys.exit would wait for the other threads' files
+
+
+def _interrupt(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)

@@ -6,12 +6,9 @@ import av
 
 from hemhaw.audio.containers import check_size, open_container, open_file
 from hemhaw.audio.decode import read_blocks, seconds_in
+from hemhaw.formats.suffixes import MEDIA_SUFFIXES
 
-MEDIA_SUFFIXES = {
-    ".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".m4a", ".aac", ".sph", ".aif", ".aiff", ".wma", ".caf",
-    ".w64", ".au", ".amr", ".mka", ".m4b", ".3gp", ".m4v", ".wmv", ".mts",
-    ".mp4", ".mkv", ".mov", ".webm", ".avi", ".mpg",
-}  # fmt: skip
+__all__ = ["MEDIA_SUFFIXES", "media_duration"]
 
 
 def media_duration(path: Path, expected: float = 0.0) -> float:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from hemhaw.formats.fillers import FillerList
+from hemhaw.formats.fillers import UNTYPED_LABEL, FillerList
 from hemhaw.formats.spans import Span
 
 _PLAIN_MARKS = str.maketrans({"’": "'", "ʼ": "'", "‐": "-", "\u00ad": None, "\u200b": " ", "\ufeff": None})
@@ -17,7 +17,6 @@ _SENTENCE_END = re.compile(r"""(?<=[.?!])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)["
 _BREAK = "|"
 UNTYPED = "fp"
 """The type of a filler that is marked without saying which it is."""
-_UNTYPED_LABEL = re.compile(r"\W*(fp|filler|filled.?pause|hesitation)\W*|", re.IGNORECASE)
 
 
 def sentences(text: str) -> list[str]:
@@ -60,7 +59,7 @@ def filler_type(label: str, fillers: FillerList) -> str | None:
     words = normalise(label, fillers)
     if len(words) == 1 and fillers.role(words[0]) != "word":
         return words[0]
-    return UNTYPED if _UNTYPED_LABEL.fullmatch(label) else None
+    return UNTYPED if UNTYPED_LABEL.fullmatch(label) else None
 
 
 def _marked_filler(markup: str, fillers: FillerList) -> str:

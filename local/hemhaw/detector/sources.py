@@ -13,11 +13,11 @@ from hemhaw.arrays import Floats
 from hemhaw.audio.decode import BLOCK, read_blocks, resample_blocks
 from hemhaw.audio.utterances import recording_blocks
 from hemhaw.corpora.archives import visible_files
-from hemhaw.corpora.recordings import MEDIA_SUFFIXES
 from hemhaw.errors import HemhawError
-from hemhaw.formats.datadir import Utterance, is_data_dir, read_data_dir
+from hemhaw.formats.datadir import Utterance, is_data_dir, read_data_dir, refuse_commands
 from hemhaw.formats.labels import unique_names
 from hemhaw.formats.limits import HIGHEST_RATE, LOWEST_RATE, MAX_CHANNELS
+from hemhaw.formats.suffixes import is_media
 
 PathName = str | os.PathLike[str]
 
@@ -37,15 +37,15 @@ class Source:
         return [utterance.id for utterance in self.utterances] or [self.name]
 
 
-def find_sources(paths: Sequence[PathName]) -> list[Source]:
+def find_sources(paths: Sequence[PathName], run_commands: bool = False) -> list[Source]:
     """A folder stands for the media files anywhere under it, and a data directory for its recordings."""
     files: list[Path] = []
     sources: list[Source] = []
     for path in map(Path, paths):
         if path.is_dir() and is_data_dir(path):
-            sources += _recordings(path)
+            sources += _recordings(path, run_commands)
         elif path.is_dir():
-            found = [file for file in visible_files(path) if file.suffix.lower() in MEDIA_SUFFIXES]
+            found = [file for file in visible_files(path) if is_media(file)]
             if not found:
                 raise HemhawError(f"{path}: there is no audio or video in this folder")
             files += found
@@ -61,10 +61,12 @@ def find_sources(paths: Sequence[PathName]) -> list[Source]:
     return sources
 
 
-def _recordings(folder: Path) -> Iterator[Source]:
+def _recordings(folder: Path, run_commands: bool) -> Iterator[Source]:
     data = read_data_dir(folder)
     if not data.recordings:
         raise HemhawError(f"{folder}: this data directory has no wav.scp")
+    if not run_commands:
+        refuse_commands(folder, data.recordings.values())
     for keys in data.batches(1):
         utterances = tuple(data.utterances[key] for key in keys)
         name = utterances[0].recording

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hemhaw.arrays import Floats
+from hemhaw.formats.labels.orders import Action, Order
 from hemhaw.scoring.intervals import seconds_on, union
-
-Action = Literal["cut", "mute", "keep"]
 
 
 class Edit(NamedTuple):
@@ -34,6 +33,21 @@ class Piece(NamedTuple):
 def stretches(edits: Iterable[Edit], action: Action) -> Floats:
     """(count, 2): the time that gets this action, in order and without overlaps."""
     return union(np.array([edit[:2] for edit in edits if edit.action == action], np.float64).reshape(-1, 2))
+
+
+def spared_stretches(edits: Iterable[Edit]) -> Floats:
+    """The time that a person has marked to be kept."""
+    return stretches((edit for edit in edits if Order(edit.action, edit.note).is_sparing), "keep")
+
+
+def sparing(edits: Iterable[Edit], spared: Floats) -> list[Edit]:
+    """The edits, less the `spared` stretches."""
+    remaining = []
+    for edit in edits:
+        first, stop = np.searchsorted(spared[:, 1], edit.start, "right"), np.searchsorted(spared[:, 0], edit.end)
+        edges = [edit.start, *(spared[first:stop].ravel().tolist() if edit.action != "keep" else []), edit.end]
+        remaining += [edit._replace(start=a, end=b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+    return remaining
 
 
 def pieces(edits: Sequence[Edit], duration: float) -> list[Piece]:

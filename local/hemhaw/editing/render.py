@@ -21,7 +21,7 @@ from hemhaw.editing.media import Clock, frame_rate, moving_picture, sound_clock,
 from hemhaw.editing.picture import follow_cuts
 from hemhaw.editing.splice import splice
 from hemhaw.errors import HemhawError
-from hemhaw.formats.safe_output import replacing
+from hemhaw.formats.safe_output import writing
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +30,13 @@ WITH_COVERS = ("mp3", "flac", "mp4")
 NOTABLE_GAP = 0.2  # seconds
 
 
-def render(media: Path, path: Path, edits: Sequence[Edit], duration: float) -> None:
+def render(media: Path, path: Path, edits: Sequence[Edit], duration: float, force: bool) -> None:
     format = FORMATS[path.suffix.lower()]
     options = {"rf64": "auto"} if format.muxer == "wav" else {}  # for more than 4 GB
     try:
         with (
             open_media(media) as source,
-            replacing(path) as temporary,
-            temporary.open("wb") as file,
+            writing(path, force) as file,
             av.open(file, "w", format.muxer, container_options=options) as output,
         ):
             tracks, delay = [], 0.0

@@ -11,7 +11,7 @@ from pathlib import Path
 from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import FillerList, language_fillers, read_fillers
 from hemhaw.formats.labels.ctm import parse_record
-from hemhaw.formats.labels.fields import number
+from hemhaw.formats.labels.fields import LabelFile, number
 from hemhaw.formats.labels.records import read_records
 from hemhaw.formats.spans import Span, ctm_lines
 from hemhaw.formats.tables import Table, raise_faults
@@ -75,6 +75,15 @@ class DataDir:
 
 def is_data_dir(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("wav.scp", "text", "feats.scp"))
+
+
+def refuse_commands(folder: Path, entries: Iterable[str]) -> None:
+    """For the commands, which may be pointed at a folder that came from anyone. The recipe runs them, as Kaldi does."""
+    if command := next((entry for entry in entries if entry.endswith("|")), None):
+        raise HemhawError(
+            f"{folder / 'wav.scp'} holds shell commands, such as {command[:80]!r}; "
+            "if you have read them and trust them, pass --run-commands"
+        )
 
 
 def read_data_dir(folder: Path, *, check_files: bool = False) -> DataDir:
@@ -147,7 +156,7 @@ def _read_segments(segments: Table, recordings: Table) -> dict[str, tuple[str, f
 
 def _read_times(path: Path, utterances: set[str], faults: list[str]) -> dict[str, list[Span]]:
     times: dict[str, list[Span]] = {}
-    for where, fields in read_records(path, times):
+    for where, fields in read_records(path, LabelFile(times)):
         try:
             if fields[0] not in utterances:
                 raise HemhawError(f"{where}: {fields[0]} is not an utterance")

@@ -1,5 +1,6 @@
 """A language's filler list, as in conf/fillers/."""
 
+import functools
 import os
 import re
 import unicodedata
@@ -12,6 +13,8 @@ from hemhaw.formats.text import numbered_lines, write_lines
 from hemhaw.workspace import conf_path
 
 ROLES = ("filler", "neutral", "word")
+BACKCHANNELS = ("uhum", "uhu", "mhm")  # neutral in scoring, but an answer of "mm-hmm" is no filler to cut out
+UNTYPED_LABEL = re.compile(r"\W*(fp|filler|filled.?pause|hesitation)\W*|", re.IGNORECASE)
 _DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")
 
 
@@ -79,3 +82,17 @@ def language_fillers(language: str) -> FillerList:
 
 def languages() -> list[str]:
     return sorted(path.stem for path in conf_path("fillers").glob("*.txt"))
+
+
+@functools.lru_cache(1024)
+def names_filler(label: str) -> bool:
+    """Whether a label in a list of fillers is one in some language, or marks one without saying which."""
+    word = unicodedata.normalize("NFKC", label).lower().strip(" .,;:!…。、\"'“”[]<>(){}%&-_")
+    types = ((fillers, fillers.type_of(word)) for fillers in _all_lists())
+    is_listed = any(name and fillers.roles[name] != "word" and name not in BACKCHANNELS for fillers, name in types)
+    return is_listed or label == "_" or bool(UNTYPED_LABEL.fullmatch(label))
+
+
+@functools.cache
+def _all_lists() -> list[FillerList]:
+    return [language_fillers(language) for language in languages()]

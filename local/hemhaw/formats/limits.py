@@ -12,5 +12,5 @@ MAX_INSERT_CHARACTERS = 20_000_000
 LONGEST_TIME = 10**7  # seconds, about four months
 MAX_CHANNELS = 64
 LOWEST_RATE, HIGHEST_RATE = 4000, 768000
-MOST_FILLER_TYPES = 30  # in a file that is given as fillers alone
+MOST_OVERLAPS = 20  # of a detection or a reference filler with the other kind, on average over a recording
 MOST_CLIPS = 5000  # on a report's page

@@ -1,34 +1,138 @@
-"""Writing users' files whole, and never over something of theirs by accident."""
+"""The one way of writing users' files: whole or not at all, and never over something of theirs by accident."""
 
+import errno
 import os
+import stat
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.suffixes import is_media
+
+_unfinished: dict[Path, None] = {}
+"""Files and new folders that must go if the process is stopped, in the order of their making."""
 
 
-def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
-    """Call this before the work starts, so that a refusal comes at once."""
+def check_output(path: Path, force: bool, inputs: Iterable[Path] = (), recordings: Iterable[Path] = ()) -> None:
+    """Call this before the work starts, so that a refusal comes at once. `force` does not reach `recordings`."""
     if path.is_dir():
         raise HemhawError(f"{path} is a folder; give a file name")
     if not path.parent.is_dir():
         raise HemhawError(f"can't write {path}: there is no folder {path.parent}")
-    if path.is_file() and not force:
-        is_input = any(source.exists() and path.samefile(source) for source in inputs)
-        raise HemhawError(f"{path} {'is an input' if is_input else 'exists'}; pass --force to overwrite it")
+    if not path.is_file():
+        return
+    if _is_among(path, recordings):
+        raise HemhawError(f"{path} is an input recording, which hemhaw never overwrites; give another name")
+    if not force:
+        raise HemhawError(
+            f"{path} {'is an input' if _is_among(path, inputs) else 'exists'}; pass --force to overwrite it"
+        )
+
+
+def check_text_output(path: Path, force: bool, inputs: Iterable[Path] = (), recordings: Iterable[Path] = ()) -> None:
+    """As `check_output`. Text replaces no recording at all, since a command in wav.scp does not say which it reads."""
+    if path.is_file() and is_media(path.resolve()) and not _is_among(path, recordings := list(recordings)):
+        raise HemhawError(f"{path} is a recording, which hemhaw never overwrites with text; give another name")
+    check_output(path, force, inputs, recordings)
+
+
+def _is_among(path: Path, others: Iterable[Path]) -> bool:
+    return any(other.exists() and path.samefile(other) for other in others)
+
+
+def write_file(path: Path, data: bytes, force: bool) -> None:
+    with writing(path, force) as file:
+        file.write(data)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path, with the same suffix, that becomes `path` if the block succeeds."""
-    if path.exists() and not path.is_file():  # such as /dev/null
-        yield path
-        return
-    path = path.resolve()
-    temporary = path.with_name(f".hemhaw-{os.getpid()}{path.suffix}")
+def writing(path: Path, force: bool) -> Iterator[IO[bytes]]:
+    """A file that becomes `path` if the block succeeds. Without `force` that fails if the name has been taken."""
     try:
-        yield temporary
+        if path.exists() and not path.is_file():  # such as /dev/null
+            with path.open("wb") as file:
+                yield file
+        else:
+            yield from _writing_beside(path.resolve(), force)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise HemhawError(f"can't write {path}: the disk is full ({error.strerror})") from None
+        if error.errno == errno.EEXIST:
+            raise HemhawError(f"{path} exists, as another run has just made it; pass --force to overwrite it") from None
+        raise HemhawError(f"can't write {path}: {error.strerror or error}") from None
+
+
+def _writing_beside(path: Path, force: bool) -> Iterator[IO[bytes]]:
+    temporary = path.with_name(f".hemhaw-{os.urandom(8).hex()}")
+    old = path.stat() if path.exists() else None
+    _unfinished[temporary] = None
+    try:
+        with os.fdopen(_create(temporary, 0o600 if old else 0o666), "w+b") as file:
+            yield file
+            file.flush()
+            if old:
+                os.fsync(file.fileno())  # or a crash could lose the old contents and the new
+            if not temporary.exists():
+                _give_name(file, temporary)
+        if old:
+            _copy_permissions(old, temporary)
+        if not force:
+            path.touch(exist_ok=False)  # of two runs, only one can do this; a hard link would not work on every disk
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+        del _unfinished[temporary]
+
+
+def _create(temporary: Path, mode: int) -> int:
+    """Without a name where the system allows it, so that no kind of signal can leave it behind."""
+    if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):
+            return os.open(temporary.parent, os.O_TMPFILE | os.O_RDWR, mode)
+    return os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_RDWR | getattr(os, "O_BINARY", 0), mode)
+
+
+def _give_name(file: IO[bytes], name: Path) -> None:
+    # With a folder's descriptor, which absolute paths ignore, Python calls linkat(), and only that follows the link.
+    os.link(f"/proc/self/fd/{file.fileno()}", name, src_dir_fd=file.fileno())
+
+
+def _copy_permissions(old: os.stat_result, path: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):  # anyone may keep a group that they are in, but only root another's ownership
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
+    with suppress(PermissionError):  # memory cards have no permissions
+        path.chmod(stat.S_IMODE(old.st_mode))
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[None]:
+    """Make `folder` if need be, and take it away again if nothing comes into it."""
+    made = [path for path in reversed((folder, *folder.parents)) if not path.exists()]
+    _unfinished.update(dict.fromkeys(made))
+    try:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = "a file has that name" if folder.is_file() else error.strerror
+            raise HemhawError(f"can't make the folder {folder}: {cause}") from None
+        yield
+    finally:
+        for path in reversed(made):
+            _discard(path)
+            _unfinished.pop(path, None)
+
+
+def discard_unfinished() -> None:
+    """For a process that is about to end while other threads are still writing."""
+    for path in reversed(list(_unfinished)):
+        _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir() if path.is_dir() else path.unlink()

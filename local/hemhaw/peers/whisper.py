@@ -13,7 +13,7 @@ from typing import Any
 from hemhaw.arrays import Floats
 from hemhaw.audio.utterances import read_utterances
 from hemhaw.formats.datadir import read_data_dir
-from hemhaw.formats.safe_output import replacing
+from hemhaw.formats.safe_output import write_file
 
 
 def load_model(folder: str) -> Any:
@@ -71,8 +71,8 @@ def main() -> None:
     for utterance, samples in read_utterances(data, missing):
         began = time.process_time()
         result = transcribe(model, samples, word_times=not args.srt)
-        with replacing(args.out / f"{utterance.id}{suffix}") as temporary:
-            temporary.write_text(as_srt(result) if args.srt else json.dumps(result), encoding="utf-8")
+        text = as_srt(result) if args.srt else json.dumps(result)
+        write_file(args.out / f"{utterance.id}{suffix}", text.encode(), force=True)
         print(f"{utterance.id}: {len(result['text'].split())} words, {time.process_time() - began:.0f} s", flush=True)
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import av
@@ -10,7 +10,7 @@ import numpy as np
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE, mix_down
-from hemhaw.formats.spans import Span
+from hemhaw.reports.recordings import Mark
 
 BEFORE, AFTER = 1.5, 1.0  # seconds of context
 LONGEST_FILLER = 5.0  # seconds of one that are heard
@@ -24,28 +24,33 @@ class Clip(NamedTuple):
     mp3: bytes
 
 
-def window(span: Span) -> tuple[float, float]:
-    return max(span.start - BEFORE, 0.0), min(span.end, span.start + LONGEST_FILLER) + AFTER
+def window(mark: Mark) -> tuple[float, float]:
+    (start, end, *_), (earliest, latest) = mark.span, mark.bounds
+    start = max(start, earliest)
+    return max(start - BEFORE, earliest), min(min(end, start + LONGEST_FILLER) + AFTER, latest)
 
 
-def bit_rate_for(spans: Iterable[Span]) -> int:
-    seconds = sum(end - start for start, end in map(window, spans))
+def bit_rate_for(marks: Iterable[Mark]) -> int:
+    seconds = sum(end - start for start, end in map(window, marks))
     return next((rate for rate in BIT_RATES if rate / 8 * seconds <= BUDGET), BIT_RATES[-1])
 
 
-def cut_clips(blocks: Iterable[Floats], spans: Sequence[Span], bit_rate: int) -> Iterator[Clip]:
-    """A clip for each of the sorted spans, holding only as much of the audio as the next one needs."""
-    wanted = deque([round(time * RATE) for time in window(span)] for span in spans)
-    source, held, position = iter(blocks), np.empty(0, np.float32), 0
+def cut_clips(blocks: Iterable[Floats], marks: Sequence[Mark], bit_rate: int) -> list[Clip]:
+    """A clip for each filler, holding only as much of the audio as the next one needs."""
+    wanted = deque(sorted((*(round(time * RATE) for time in window(mark)), n) for n, mark in enumerate(marks)))
+    source, held, position, clips = iter(blocks), np.empty(0, np.float32), 0, {}
     while wanted:
         block = next(source, None)
         if block is not None:
             held = np.concatenate([held, mix_down(block)])
         while wanted and (block is None or wanted[0][1] <= position + len(held)):
-            start, end = wanted.popleft()
-            yield Clip(start / RATE, _encode(held[start - position : end - position], bit_rate))
+            start, end, number = wanted.popleft()
+            clips[number] = Clip(
+                start / RATE, _encode(held[start - position : max(end, start + 1) - position], bit_rate)
+            )
         done = min(wanted[0][0] - position, len(held)) if wanted else 0
         held, position = held[done:], position + done
+    return [clips[number] for number in range(len(marks))]
 
 
 def _encode(samples: Floats, bit_rate: int) -> bytes:

@@ -21,9 +21,9 @@ def page_text(
     clips: Mapping[tuple[str, Mark], Clip],
     by_speaker: bool,
     shortest_pause: float,
-    errors: Sequence[str],
+    unread: Sequence[str],
 ) -> str:
-    """`clips` are by recording's name and filler."""
+    """`clips` are by recording's name and filler, and words are quoted only beside one. `unread` are names."""
     owners = {row.name: number for number, row in enumerate(rows)}
     fillers, pauses = [], []
     for number, recording in enumerate(recordings):
@@ -31,14 +31,17 @@ def page_text(
             clip = clips.get((recording.name, mark))
             fillers.append(
                 dict(zip(("start", "end", "type", "confidence"), mark.span, strict=True))
-                | {"recording": number, "owner": owners[mark.owner], "quote": mark.quote}
+                | {"recording": number, "owner": owners[mark.owner]}
                 | {"line": _label_lines(recording, [mark])[1]}
                 | ({"clipStart": clip.start, "clip": base64.b64encode(clip.mp3).decode()} if clip else {})
+                | ({"quote": mark.quote} if clip else {})
             )
         pauses += [[number, owners[mark.owner], *mark.span[:2]] for mark in recording.pauses]
     # The page saves labels by picking among these lines, so that it needs no CSV writer of its own.
     data = {
-        "key": hashlib.sha256(repr([(one.name, one.fillers) for one in recordings]).encode()).hexdigest()[:16],
+        "key": hashlib.sha256(
+            repr([(one.name, [mark.span for mark in one.fillers]) for one in recordings]).encode()
+        ).hexdigest()[:16],
         "header": _label_lines(recordings[0], [])[0],
         "recordings": [
             {"name": one.name, "duration": one.duration, "seconds": sum(one.seconds.values())}
@@ -58,7 +61,7 @@ def page_text(
             title=recordings[0].name if len(recordings) == 1 else f"{len(recordings):,} recordings",
             data=data,
             rows=rows,
-            errors=errors,
+            unread=unread,
             shortest_pause=shortest_pause,
             style=style,
             script=script,

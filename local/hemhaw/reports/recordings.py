@@ -1,6 +1,7 @@
 """What a report says about each recording, and about each speaker's share of it."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,6 +29,8 @@ class Mark(NamedTuple):
     owner: str
     quote: str = ""
     """The transcript of its turn, if that is short."""
+    bounds: tuple[float, float] = (0.0, math.inf)
+    """The start and end of its turn. Nothing outside may be heard in its clip."""
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Recording:
                 begun.pop()
             for turn in begun[-1:]:
                 quote = " ".join(turn.words) if len(turn.words) <= LONGEST_QUOTE else ""
-                self.fillers.append(Mark(filler, turn.owner, quote))
+                self.fillers.append(Mark(filler, turn.owner, quote, (turn.start, turn.end)))
         self.fillers.sort()
         for owner, own in itertools.groupby(sorted(turns, key=lambda turn: turn.owner), lambda turn: turn.owner):
             stretches = _joined(list(own))

@@ -9,13 +9,24 @@ import numpy as np
 from hemhaw.arrays import Floats, Ints, Mask
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment
+from hemhaw.formats.limits import MOST_OVERLAPS
 from hemhaw.formats.results import Cell
 from hemhaw.formats.spans import Span
-from hemhaw.scoring.intervals import TOLERANCE, as_intervals, in_order, match_one_to_one, overlapping, seconds_on, union
+from hemhaw.scoring.intervals import (
+    TOLERANCE,
+    as_intervals,
+    count_overlaps,
+    in_order,
+    match_one_to_one,
+    overlapping,
+    seconds_on,
+    union,
+)
 from hemhaw.scoring.rates import Counts, ratio, rounded
 
 Protocol = Literal["overlap", "collar", "gap"]
 RESAMPLES = 1000
+FEW_PAIRS = 40_000  # of overlapping events: so many are matched quickly, however they lie
 COLUMNS = [
     *("Fillers", "Hits", "False alarms", "Misses", "Ignored", "Precision", "Recall", "F1", "F1, 95% interval"),
     *("False alarms an hour", "Word damage %"),
@@ -72,16 +83,28 @@ def judge(
         on_sound = seconds_on(found, union(as_intervals(token.span for token in reference.tokens)))
         silent = on_sound < seconds / 2 - TOLERANCE
         gaps, places = np.unique(_gaps(fillers, words), axis=0, return_counts=True)  # thousands may share one
+        _refuse_crowds(found, gaps)
         in_gaps = overlapping(found, gaps)
         candidates = [[] if is_silent else some for some, is_silent in zip(in_gaps, silent, strict=True)]
         excused = ~silent & (on_words < seconds / 3 - TOLERANCE)
     else:
+        _refuse_crowds(found if protocol == "overlap" else found[:, :1] + [-collar, collar], fillers)
         candidates = overlapping(found, fillers) if protocol == "overlap" else _within_collar(found, fillers, collar)
         places = np.ones(len(fillers), np.intp)
         excused = seconds_on(found, union(as_intervals(reference.spans("neutral")))) > TOLERANCE
     order = np.lexsort((found[:, 1], found[:, 0], -seconds_on(found, union(fillers)), -confidence))
     hit = match_one_to_one(candidates, order.tolist(), places.tolist())
     return Verdicts(hit, ~hit & ~excused, confidence, seconds, on_words)
+
+
+def _refuse_crowds(found: Floats, targets: Floats) -> None:
+    """Matching takes time in step with the pairs to choose from, and at worst with their square."""
+    pairs = count_overlaps(found, targets)
+    if pairs > max(MOST_OVERLAPS * (len(found) + len(targets)), FEW_PAIRS):
+        raise HemhawError(
+            f"{len(found):,} detections and {len(targets):,} fillers of one recording overlap in {pairs:,} pairs, and "
+            f"the limit is {MOST_OVERLAPS} for each event; are these several recordings under one name?"
+        )
 
 
 def _gaps(fillers: Floats, words: Floats) -> Floats:

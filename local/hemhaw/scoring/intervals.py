@@ -39,6 +39,12 @@ def seconds_on(intervals: Floats, cover: Floats) -> Floats:
     return np.asarray(covered_until[:, 1] - covered_until[:, 0])
 
 
+def count_overlaps(intervals: Floats, targets: Floats) -> int:
+    """How many pairs of an interval and a target overlap or touch, without listing them."""
+    begun = np.searchsorted(np.sort(targets[:, 0]), intervals[:, 1], "right")
+    return int((begun - np.searchsorted(np.sort(targets[:, 1]), intervals[:, 0])).sum())
+
+
 def overlapping(intervals: Floats, targets: Floats) -> list[list[int]]:
     """For each interval, the indices of the targets that it overlaps. The targets are in order of start."""
     found: list[list[int]] = [[] for _ in intervals]
@@ -64,24 +70,37 @@ def match_one_to_one(candidates: Sequence[Sequence[int]], order: Iterable[int], 
     matched = np.zeros(len(candidates), bool)
     owners: defaultdict[int, set[int]] = defaultdict(set)
     hopeless: set[int] = set()  # full, as is every target that their owners could move to
+
+    def has_room(target: int) -> bool:
+        return len(owners[target]) < (places[target] if places else 1)
+
     for item in order:
         # Search breadth first for a chain of swaps that ends at a free place.
         wanted_by = {target: (item, -1) for target in candidates[item] if target not in hopeless}
         queue = list(wanted_by)
+        free = next(filter(has_room, queue), None)
         for target in queue:
-            if len(owners[target]) < (places[target] if places else 1):
-                while target >= 0:
-                    mover, left = wanted_by[target]
-                    owners[target].add(mover)
-                    owners[left].discard(mover)
-                    target = left
-                matched[item] = True
+            if free is not None:
                 break
             for owner in owners[target]:
                 for other in candidates[owner]:
                     if other not in wanted_by and other not in hopeless:
                         wanted_by[other] = owner, target
                         queue.append(other)
-        else:
+                        free = other if free is None and has_room(other) else free
+        if free is None:
             hopeless.update(queue)
+            continue
+        while free >= 0:
+            mover, left = wanted_by[free]
+            owners[free].add(mover)
+            owners[left].discard(mover)
+            free = left
+        matched[item] = True
     return matched
+
+
+def mostly_off(spans: Sequence[Span], cover: Floats) -> list[Span]:
+    """The spans of which at most half lies on `cover`, which is a `union`."""
+    covered = seconds_on(as_intervals(spans), cover)
+    return [span for span, seconds in zip(spans, covered, strict=True) if seconds <= span.duration / 2]

@@ -10,7 +10,7 @@ from typing import cast
 from hemhaw.corpora.transcripts import UNTYPED, filler_type, normalise_spans
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment, Kind, Token, read_alignments
-from hemhaw.formats.datadir import DataDir, Utterance, read_data_dir
+from hemhaw.formats.datadir import DataDir, Utterance, read_data_dir, refuse_commands
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.labels import BY_SUFFIX, Labels, as_id, read_labels
 from hemhaw.formats.labels.fields import is_silence
@@ -44,7 +44,9 @@ def _token(span: Span, kind: str) -> Token:
     return Token(span.start, span.end, span.label, cast(Kind, kind), span.confidence)
 
 
-def read_references(path: Path, vocabulary: Vocabulary, tier: str) -> tuple[dict[str, Alignment], dict[str, str]]:
+def read_references(
+    path: Path, vocabulary: Vocabulary, tier: str, run_commands: bool = False
+) -> tuple[dict[str, Alignment], dict[str, str]]:
     """The references, and each one's recording where a data directory says. A label file gives no durations."""
     if (path / "alignments.jsonl").is_file():
         return read_alignments(path), {}
@@ -52,6 +54,9 @@ def read_references(path: Path, vocabulary: Vocabulary, tier: str) -> tuple[dict
         data = read_data_dir(path)
         if not data.labels.keys() & {"words", "fillers"}:
             raise HemhawError(f"{path} has no words.ctm or fillers.ctm; give its alignment, such as exp/ali_test")
+        if not run_commands:  # only a recording whose length is needed is read
+            unbounded = (one.recording for one in data.utterances.values() if one.recording and one.end is None)
+            refuse_commands(path, (data.recordings[name] for name in unbounded))
         references = {key: _from_data_dir(data, utterance) for key, utterance in data.utterances.items()}
         return references, {key: utterance.recording or key for key, utterance in data.utterances.items()}
     return {name: Alignment(0, vocabulary.tokens(spans)) for name, spans in _read_files(path, tier).items()}, {}

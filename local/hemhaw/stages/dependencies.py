@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from hemhaw.config import Options
+from hemhaw.errors import HemhawError
 from hemhaw.formats.text import numbered_lines
 from hemhaw.stages.stamps import LOGS, STAMP, write_json
 from hemhaw.stages.steps import AUDIO_ONLY_STEPS
@@ -108,6 +109,6 @@ def hash_files(files: dict[str, str], known: Hashes) -> Hashes:
             with Path(files[name]).open("rb") as file:
                 shared[name] = [*state, hashlib.file_digest(file, "sha1").hexdigest()]
         hashes[name] = shared[name]
-    with contextlib.suppress(OSError):  # it only saves time, and outside a work directory there is no .run
+    with contextlib.suppress(HemhawError):  # it only saves time, and outside a work directory there is no .run
         write_json(SHARED_HASHES, shared)
     return hashes

@@ -2,14 +2,15 @@
 
 import json
 import os
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from hemhaw.config import Options, default_options, override, parse_settings, read_conf, split_arguments
 from hemhaw.cores import cores
 from hemhaw.errors import HemhawError
+from hemhaw.formats.safe_output import write_file
 from hemhaw.stages.locks import lock
+from hemhaw.stages.stamps import shown_command
 
 LAST_STAGE = 13
 DEFAULTS = {
@@ -69,7 +70,7 @@ def main(arguments: list[str]) -> None:
         "HEMHAW_CORPUS_DIR": corpus_dir and str(Path(corpus_dir).resolve()),
         "HEMHAW_SETTINGS": json.dumps({step: _with_full_paths(options) for step, options in settings.items()}),
         "HEMHAW_CORPUS": run.corpus,
-        "HEMHAW_COMMAND": shlex.join(["./run.sh", "--corpus", run.corpus, *changed]),
+        "HEMHAW_COMMAND": shown_command(["./run.sh", "--corpus", run.corpus, *changed]),
     }
     # The shell and its steps inherit the lock, so that it lasts until the last of them has ended.
     held = lock(work / ".run" / "lock", f"another run is using {work}; wait for it, or give another --work-dir")
@@ -106,8 +107,7 @@ def _furnish(work: Path, example: Path, corpus: str) -> None:
     record = work / ".run" / "corpus"
     if record.exists() and record.read_text(encoding="utf-8") != corpus:
         raise HemhawError(f"{work} holds a run on {record.read_text(encoding='utf-8')}; give another --work-dir")
-    record.with_suffix(".tmp").write_text(corpus, encoding="utf-8")
-    record.with_suffix(".tmp").replace(record)
+    write_file(record, corpus.encode(), force=True)
     root = example.parents[1]
     for target in (root / "path.sh", root / "steps", root / "utils", example / "conf"):
         link = work / target.name

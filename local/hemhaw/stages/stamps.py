@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
+import shlex
 from pathlib import Path
 from typing import Any
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.safe_output import write_file
 
 STAMP = ".stamp.json"
 LOGS = "log"
@@ -28,9 +31,7 @@ def write_stamp(folder: Path, stamp: Stamp) -> None:
 
 def write_json(path: Path, value: object) -> None:
     """Write the file whole, or leave the old one."""
-    unfinished = path.with_name(f"{path.name}.tmp")
-    unfinished.write_text(json.dumps(value), encoding="utf-8")
-    unfinished.replace(path)
+    write_file(path, json.dumps(value).encode(), force=True)
 
 
 def same_work(old: Stamp, new: Stamp) -> bool:
@@ -46,3 +47,8 @@ def is_whole(folder: Path, stamp: Stamp) -> bool:
     """Whether everything that the step wrote is there. Its logs may be deleted."""
     written = (f"{folder}/{name}" for name in stamp.get("entries", []) if name.partition("/")[0] != LOGS)
     return stamp.get("done", False) and all(map(os.path.exists, written))
+
+
+def shown_command(words: list[str]) -> str:
+    """For results, which are passed on: of an absolute path, only the last part."""
+    return shlex.join(re.sub(r"(?s)^(--[^=]+=)?/.*/(?=.)", r"\1.../", word) for word in words)

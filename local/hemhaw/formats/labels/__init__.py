@@ -2,17 +2,19 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, as_id, composed
-from hemhaw.formats.limits import MOST_FILLER_TYPES
+from hemhaw.formats.fillers import names_filler
+from hemhaw.formats.labels.fields import LabelFile, Labelled, Labels, as_id, composed
+from hemhaw.formats.labels.orders import order_in
+from hemhaw.formats.spans import Span
 
 __all__ = [
     "BY_SUFFIX", "FORMATS", "ONE_RECORDING", "SUFFIXES", "Labelled", "Labels",
-    "as_id", "check_filler_types", "format_of", "labels_text", "read_labels", "unique_names",
+    "as_id", "format_of", "labels_text", "read_label_file", "read_labels", "unique_names",
 ]  # fmt: skip
 
 SUFFIXES = {
@@ -36,22 +38,35 @@ def format_of(path: Path) -> str:
 
 
 def read_labels(path: Path, tier: str = "", *, format: str | None = None) -> Labels:
-    """Each recording's spans in order of time, with their labels as written.
+    """Each recording's spans in order of time, with their labels as written; of a cut list, the fillers that are to go.
 
     A format that holds one recording names it after the file. `tier` lists TextGrid or ELAN tiers, between commas.
     """
+    labels = read_label_file(path, tier, format).labels
+    orders = [order_in(label) for label in {span.label for spans in labels.values() for span in spans}]
+    if any(one.action and one.filler_type and names_filler(one.filler_type) for one in orders) or (
+        any(one.action == "keep" for one in orders) and all(one.action or names_filler(one.note) for one in orders)
+    ):
+        return {name: list(_fillers_to_go(spans)) for name, spans in labels.items()}
+    return labels
+
+
+def _fillers_to_go(spans: list[Span]) -> Iterator[Span]:
+    for span in spans:
+        order = order_in(span.label)
+        if not order.action:
+            yield span
+        elif order.action != "keep" and names_filler(order.filler_type):
+            yield span._replace(label=order.filler_type)
+
+
+def read_label_file(path: Path, tier: str = "", format: str | None = None) -> LabelFile:
+    file: LabelFile = _module(format or format_of(path)).read(path, tier)
     labels: Labels = {}
-    for name, spans in _module(format or format_of(path)).read(path, tier).items():
+    for name, spans in file.labels.items():
         labels.setdefault(composed(name).strip(), []).extend(spans)
-    return {name: sorted(spans) for name, spans in labels.items()}
-
-
-def check_filler_types(path: Path, labels: Labels) -> None:
-    """For commands that take every label for a filler, and would so cut or count all the words of a transcript."""
-    types = Counter(span.label.lower() for spans in labels.values() for span in spans)
-    if len(types) > MOST_FILLER_TYPES:
-        commonest = ", ".join(repr(label[:30]) for label, _ in types.most_common(3))
-        raise HemhawError(f"{path}: has {len(types)} different labels, such as {commonest}; give only the fillers")
+    file.labels = {name: sorted(spans) for name, spans in labels.items()}
+    return file
 
 
 def labels_text(recordings: Sequence[Labelled], format: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, make_span
+from hemhaw.formats.labels.fields import LabelFile, Labelled, make_span
+from hemhaw.formats.labels.spreadsheets import check_times
 from hemhaw.formats.text import numbered_lines
 
 _STARTS_WITH_TIMES = re.compile(r"""\d[\d.,]*+ *+\t *\d[\d.,]*+(\s|$)|"?\d++[.,]\d++[ ;,"\t]+\d++[.,]\d++([\s;,"]|$)""")
@@ -22,16 +23,18 @@ def is_label_track(path: Path) -> bool:
     return not lines or any(map(_STARTS_WITH_TIMES.match, lines))
 
 
-def read(path: Path, tier: str) -> Labels:
-    spans = []
+def read(path: Path, tier: str) -> LabelFile:
+    file = LabelFile({path.stem: []}, has_names=False)
     for number, line in numbered_lines(path):
         if line.startswith("\\"):  # the frequency range of the label above
             continue
         fields = line.split("\t" if "\t" in line else None, 2)
         if len(fields) < 2 or line[0].isalpha():
             raise HemhawError(f"{path}:{number}: expected an Audacity label: start, end and text, between tabs")
-        spans.append(make_span(f"{path}:{number}", fields[0], "".join(fields[2:]), end=fields[1]))
-    return {path.stem: spans}
+        where, label = f"{path}:{number}", "".join(fields[2:])
+        check_times(where, fields[0], fields[1], label, is_european=False)
+        file.add(path.stem, make_span(where, fields[0], label, end=fields[1]), where, {})
+    return file
 
 
 def write(recordings: Sequence[Labelled]) -> str:

@@ -8,10 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, make_span
+from hemhaw.formats.labels.fields import LabelFile, Labelled, make_span
+from hemhaw.formats.labels.spreadsheets import check_times
 from hemhaw.formats.text import read_text
 
 COLUMNS = ("file", "start", "end", "type", "confidence")
+_READ = (*COLUMNS, "duration")
 _OTHER_NAMES = {
     **dict.fromkeys(("recording", "recording id", "name", "filename", "file name", "file id", "audio"), "file"),
     **dict.fromkeys(("onset", "begin", "start time", "begin time"), "start"),
@@ -29,19 +31,22 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def read(path: Path, tier: str) -> Labels:
-    labels: Labels = {}
-    for where, row in _rows(path):
+def read(path: Path, tier: str) -> LabelFile:
+    file = LabelFile()
+    for where, row, delimiter in _rows(path):
         name, label = (_from_text_cell(cell) for cell in (row.get("file", path.stem), row.get("type", "")))
         if not name:
             raise HemhawError(f"{where}: the recording's name is missing")
         if name.lower() in ("total", "sum") and row["start"] and not label:
             raise HemhawError(f"{where}: this looks like a row of totals; remove it")
-        spans = labels.setdefault(name, [])
+        file.labels.setdefault(name, [])
+        file.has_names = "file" in row
         times = {column: row.get(column, "") for column in ("end", "duration", "confidence")}
         if row["start"] or label or times["end"]:
-            spans.append(make_span(where, row["start"], label, **times))
-    return labels
+            check_times(where, row["start"], times["end"] or times["duration"], label, is_european=delimiter == ";")
+            others = {column: cell for column, cell in row.items() if column and column not in _READ}
+            file.add(name, make_span(where, row["start"], label, **times), where, others)
+    return file
 
 
 def write(recordings: Sequence[Labelled]) -> str:
@@ -58,7 +63,8 @@ def _from_text_cell(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], str]]:
+    """Each row's place, its cells by column, and the delimiter."""
     lines = io.StringIO(read_text(path)).readlines()
     try:
         above, delimiter, columns = _header(path, lines)
@@ -72,7 +78,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
             is_header = named["start"][:1].isalpha() and _columns(cells) == columns  # of files joined end to end
             if any(cells) and not is_header:
-                yield where, named
+                yield where, named, delimiter
     except csv.Error as error:
         raise HemhawError(f"{path}: not a readable table ({error})") from None
 
@@ -92,8 +98,12 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _check_unread(where: str, columns: list[str]) -> None:
     """Under a name that we don't know, words would all pass for fillers, and several recordings for one."""
-    unread = ", ".join(repr(name[:30]) for name in columns if name and name not in (*COLUMNS, "duration"))
-    if unread and "type" not in columns:
+    unread = ", ".join(
+        repr(name[:30])
+        for name in columns
+        if name and not name.startswith("column ") and name not in (*_READ, "action")
+    )
+    if unread and not {"type", "action"} & set(columns):
         raise HemhawError(
             f"{where}: no column is called type; if one of {unread} holds the labels, rename it, or else remove them"
         )
@@ -103,4 +113,7 @@ def _check_unread(where: str, columns: list[str]) -> None:
 
 def _columns(cells: list[str]) -> list[str]:
     names = [re.sub(r" \(?(s|sec|seconds)\)?$", "", " ".join(cell.lower().replace("_", " ").split())) for cell in cells]
+    names = [
+        name or f"column {number}" * (number > 1) for number, name in enumerate(names, 1)
+    ]  # the first may count rows
     return [name if _OTHER_NAMES.get(name) in names else _OTHER_NAMES.get(name, name) for name in names]

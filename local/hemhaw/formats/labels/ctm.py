@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, make_span
+from hemhaw.formats.labels.fields import LabelFile, Labelled, make_span
 from hemhaw.formats.labels.records import read_records, records_text
 from hemhaw.formats.spans import Span, ctm_lines
 
 
-def read(path: Path, tier: str) -> Labels:
-    labels: Labels = {}
-    for where, fields in read_records(path, labels):
+def read(path: Path, tier: str) -> LabelFile:
+    file = LabelFile()
+    for where, fields in read_records(path, file):
         span = parse_record(where, fields)
-        labels.setdefault(fields[0], []).append(span)
-    return labels
+        if len(fields) > 6:
+            file.add(fields[0], span, where, {"comment": " ".join(fields[6:])})
+        else:
+            file.labels.setdefault(fields[0], []).append(span)
+    return file
 
 
 def parse_record(where: str, fields: list[str]) -> Span:

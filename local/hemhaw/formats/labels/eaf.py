@@ -3,13 +3,13 @@
 import itertools
 import mimetypes
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, make_span
-from hemhaw.formats.labels.tiers import chosen_spans, confidence_tier, filler_tiers
+from hemhaw.formats.labels.fields import LabelFile, Labelled, Labels, make_span
+from hemhaw.formats.labels.tiers import confidence_tier, filler_tiers, from_tiers
 from hemhaw.formats.limits import MAX_LABEL_BYTES
 from hemhaw.formats.spans import Span
 from hemhaw.formats.text import read_text
@@ -24,12 +24,14 @@ _DOCUMENT = {
 }
 
 
-def read(path: Path, tier: str) -> Labels:
+def read(path: Path, tier: str) -> LabelFile:
     try:
         document = fromstring(read_text(path, MAX_LABEL_BYTES).lstrip())
         if document.tag != "ANNOTATION_DOCUMENT":
             raise HemhawError(f"{path}: not an ELAN file")
-        return {path.stem: chosen_spans(path, _tiers(path, document), tier)}
+        file = from_tiers(path, _tiers(path, document), tier)
+        file.media_names = list(filter(None, map(_media_name, document.iterfind("HEADER/MEDIA_DESCRIPTOR"))))
+        return file
     except ParseError as error:
         raise HemhawError(f"{path}: not an ELAN file, or cut short ({error})") from None
     except (KeyError, ValueError, OverflowError, RecursionError) as error:
@@ -59,10 +61,14 @@ def _tiers(path: Path, document: Element) -> Labels:
     return tiers
 
 
+def _media_name(descriptor: Element) -> str:
+    return PureWindowsPath(unquote(descriptor.get("MEDIA_URL", ""))).stem  # it takes both kinds of slash
+
+
 def _origin(path: Path, document: Element) -> int:
     """The millisecond of the recording at which the annotations' clock starts, if ELAN has synchronised its media."""
     media = document.findall("HEADER/MEDIA_DESCRIPTOR")
-    named = [one for one in media if PurePosixPath(unquote(one.get("MEDIA_URL", ""))).stem == path.stem]
+    named = [one for one in media if _media_name(one) == path.stem]
     origins = {int(one.get("TIME_ORIGIN", 0)) for one in named or media}
     if len(origins) > 1:
         raise HemhawError(f"{path}: its media files have different offsets (TIME_ORIGIN); link only the one to be used")

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from hemhaw.errors import HemhawError
+from hemhaw.formats.labels.orders import label_with
 from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.spans import Span
 
@@ -15,6 +17,34 @@ NO_VALUE = ("", "na", "<na>")
 _SILENCE = re.compile(r"[<\[!]?(sil|sp|silence|silent)[>\]]?|<(eps|/?s|p:)>", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+
+
+@dataclass
+class LabelFile:
+    """All that a label file says. Most callers need only `labels`; the rest is for using it as a cut list."""
+
+    labels: Labels = field(default_factory=dict)
+    has_names: bool = True
+    """False if it does not say which recording it is about, so that its labels go under its own stem."""
+    durations: dict[str, float] = field(default_factory=dict)
+    media_names: list[str] = field(default_factory=list)
+    """The stems of the recordings that an ELAN file links to."""
+    spared: list[Span] = field(default_factory=list)
+    """What is marked `keep` on tiers other than those that were read."""
+    places: dict[Span, str] = field(default_factory=dict)
+    """The file and line of each span, in formats that people edit by the row."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """For each recording, the first row with a mark that may or may not be meant to spare it."""
+
+    def add(self, name: str, span: Span, where: str, cells: Mapping[str, str]) -> None:
+        """Add a row whose other `cells` may hold a person's marks."""
+        if cells:
+            label, doubt = label_with(span.label, cells)
+            span = span._replace(label=label)
+            if doubt:
+                self.doubts.setdefault(name, f"{where}: {doubt}")
+        self.labels.setdefault(name, []).append(span)
+        self.places[span] = where
 
 
 class Labelled(NamedTuple):
@@ -58,10 +88,10 @@ def number(text: str, what: str, where: str) -> float:
 
 
 def seconds(text: str, what: str, where: str) -> float:
-    """A time in seconds, or as [h:]mm:ss."""
+    """A time as [h:]mm:ss, or in seconds. An s behind those keeps a spreadsheet from rewriting them."""
     if clock := _CLOCK.fullmatch(text.strip()):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3], what, where)
-    return number(text, what, where)
+    return number(text.strip().removesuffix("s"), what, where)
 
 
 def make_span(where: str, start: str, label: str, *, end: str = "", duration: str = "", confidence: str = "") -> Span:

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from hemhaw.formats.labels.fields import Labelled, Labels, as_id
+from hemhaw.formats.labels.fields import LabelFile, Labelled, as_id
 from hemhaw.formats.text import numbered_lines
 
 # A comment, so other tools skip it, but without it a recording with no labels would look as if it had been missed.
 _EMPTY = ";; nothing found in"
 
 
-def read_records(path: Path, labels: Labels) -> Iterator[tuple[str, list[str]]]:
-    """Each line's place and fields. Recordings that the file declares empty go into `labels`."""
+def read_records(path: Path, file: LabelFile) -> Iterator[tuple[str, list[str]]]:
+    """Each line's place and fields. Recordings that the file declares empty go into `file`."""
     for number, line in numbered_lines(path):
         fields = line.split()
         if fields[:-1] == _EMPTY.split():
-            labels.setdefault(fields[-1], [])
+            file.labels.setdefault(fields[-1], [])
         elif not line.startswith((";;", "#")):
             yield f"{path}:{number}", fields
 

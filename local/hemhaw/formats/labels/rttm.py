@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labelled, Labels, make_span
+from hemhaw.formats.labels.fields import LabelFile, Labelled, Labels, make_span
 from hemhaw.formats.labels.records import read_records, records_text
 
 # The same time is often covered by several kinds of line, so a recording's labels are those of the first kind it has.
@@ -12,20 +12,21 @@ _LABEL_KINDS = ("LEXEME", "FILLER", "SPEAKER")
 _OTHER_KINDS = ("SEGMENT", "NOSCORE", "NO_RT_METADATA", "NON-LEX", "NON-SPEECH", "EDIT", "IP", "SU", "CB", "A/P")
 
 
-def read(path: Path, tier: str) -> Labels:
-    labels: Labels = {}
+def read(path: Path, tier: str) -> LabelFile:
+    file = LabelFile()
     by_kind: dict[str, Labels] = {kind: {} for kind in _LABEL_KINDS}
-    for where, fields in read_records(path, labels):
+    for where, fields in read_records(path, file):
         kind = fields[0].upper()
         if len(fields) not in (9, 10) or kind not in (*_LABEL_KINDS, *_OTHER_KINDS, "SPKR-INFO"):
             raise HemhawError(f"{where}: expected a type such as SPEAKER or LEXEME, and 9 or 10 fields in all")
         _, name, _, start, duration, word, subtype, speaker, confidence, *_ = fields
-        labels[name] = []
+        file.labels[name] = []
         if kind in by_kind:
             label = next((text for text in (word, subtype, speaker) if text.upper() != "<NA>"), "")
             span = make_span(where, start, label, duration=duration, confidence=confidence)
             by_kind[kind].setdefault(name, []).append(span)
-    return labels | by_kind["SPEAKER"] | by_kind["FILLER"] | by_kind["LEXEME"]
+    file.labels |= by_kind["SPEAKER"] | by_kind["FILLER"] | by_kind["LEXEME"]
+    return file
 
 
 def write(recordings: Sequence[Labelled]) -> str:

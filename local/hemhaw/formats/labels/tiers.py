@@ -5,23 +5,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import Labels, composed, number
+from hemhaw.formats.labels.fields import LabelFile, Labels, composed, number
+from hemhaw.formats.labels.orders import order_in
 from hemhaw.formats.spans import Span
 
 # In order of preference. The Montreal Forced Aligner writes "speaker - words".
 _EVIDENT = (r"(fillers?|filled[ _-]?pauses?)( \d+)?", r"(.* - )?words?")
 
 
-def chosen_spans(path: Path, tiers: Labels, wanted: str) -> list[Span]:
+def from_tiers(path: Path, tiers: Labels, wanted: str) -> LabelFile:
     """The spans on the tiers named in `wanted`, or else on the evident ones."""
     spans = []
     # ELAN starts every file with an empty tier of that name.
     used = [name for name in tiers if tiers[name] or name != "default" or name == wanted] or list(tiers)
-    for name in choose_tiers(str(path), used, wanted, _EVIDENT):
+    for name in (chosen := choose_tiers(str(path), used, wanted, _EVIDENT)):
         scores = {span[:2]: span.label for span in tiers.get(confidence_tier(name), [])}
         for span in tiers[name]:
             spans.append(span._replace(confidence=number(scores.get(span[:2]) or "1", "a confidence", str(path))))
-    return spans
+    others = (name for name in tiers if name not in chosen and not re.fullmatch(_EVIDENT[1], name, re.IGNORECASE))
+    spared = [span for name in others for span in tiers[name] if order_in(span.label) == ("keep", "")]
+    return LabelFile({path.stem: spans}, has_names=False, spared=spared)
 
 
 def choose_tiers(file: str, tiers: Sequence[str], wanted: str, evident: Sequence[str]) -> list[str]:

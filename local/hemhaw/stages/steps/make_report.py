@@ -5,7 +5,6 @@
 
 import base64
 import os
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from hemhaw.errors import HemhawError
 from hemhaw.formats.results import FILE_NAME, read_results
 from hemhaw.reports.recipe import Report, as_html, as_json, as_markdown, in_sections
 from hemhaw.reports.recipe_plots import as_png
-from hemhaw.stages.stamps import read_stamp
+from hemhaw.stages.stamps import read_stamp, shown_command
 from hemhaw.stages.step import Step
 
 # By the start of a section's title: what most readers want, and then the order of the stages.
@@ -36,7 +35,7 @@ def _command(folder: Path) -> str:
     if any(map(os.path.isabs, inputs)):  # where the corpus lies is nobody else's business
         return ""
     changed = [f"--{key}={value}" for key, value in options.items() if value != default_options(name).get(key)]
-    return shlex.join([f"steps/{name}.sh", *changed, *inputs, str(folder)])
+    return shown_command([f"steps/{name}.sh", *changed, *inputs, str(folder)])
 
 
 def run(step: Step, *results: Path) -> None:
