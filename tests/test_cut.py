@@ -14,7 +14,7 @@ import pytest
 import hemhaw
 from hemhaw import Filler, HemhawError
 from hemhaw.api.cut import Edit
-from hemhaw.editing.edits import pieces
+from hemhaw.cutting.edits import pieces
 from hemhaw.formats.labels import SUFFIXES, read_labels
 from hemhaw.peers.clicks import hard_splice, join_clicks
 from media_tools import NOISE, read, voice, write
@@ -140,8 +140,10 @@ def test_another_speakers_word_is_never_touched(tmp_path, gain, bleed, mute):
     fillers = [UH, Filler(6, 6.5, "um", 1)]
     host, guest = voice([*WORDS, *fillers], seconds=9), voice([(2.2, 2.4), (6.65, 8)], seconds=9, pitch=220, seed=1)
     source = write(tmp_path / "in.wav", [host + bleed * guest, gain * (guest + bleed * host)])
-    overlapped, clear = hemhaw.cut(source, cuts=fillers, mute=mute).edits
-    assert (overlapped.action, overlapped.note) == ("keep", "uh (speech on another channel)")
+    overlapped, clear = hemhaw.cut(source, tmp_path / "out.wav", cuts=fillers, mute=mute).edits
+    assert (overlapped.action, overlapped.channels) == ("mute", (1,))
+    before, after = (read(path)[0][:, : 5 * 16000] for path in (source, tmp_path / "out.wav"))
+    assert np.array_equal(after[1], before[1]) and after[0, 32000:40000].std() < 2 * NOISE
     assert clear.action != "keep"
     assert clear.start <= 6 and 6.5 <= clear.end < 6.65
 

@@ -159,3 +159,9 @@ def test_thousands_of_events_on_top_of_each_other_are_refused_and_a_pile_is_scor
         hemhaw.score(pile(5000), pile(5000))
     assert hemhaw.score(pile(200), pile(200))["overlap"].hits == 200
     assert hemhaw.score(pile(3), pile(5000))["overlap"].hits == 3
+
+
+def test_a_list_serves_a_copy_of_its_recording_in_another_format(talk):
+    hemhaw.cut(talk, copy := talk.with_name("final.m4a"), cuts=[])
+    hemhaw.cut(talk, listed := talk.with_suffix(".csv"), cuts=[Edit(1, 2, "cut")])
+    assert hemhaw.cut(copy, cuts=listed).edits == [Edit(1, 2, "cut")]

@@ -1,45 +1,14 @@
-"""hemhaw cut on video, and its timelines. Each tiny frame shows its own number, and each sample tells its own time."""
+"""hemhaw cut on video. Each tiny frame shows its own number, and each sample tells its own time."""
 
 from fractions import Fraction
-from xml.etree import ElementTree
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pytest
 
 import hemhaw
-from hemhaw import HemhawError
 from hemhaw.api.cut import Edit
-
-RATE, NTSC = 8000, Fraction(30000, 1001)
-SCALE = 4096  # the sound is a ramp: its value is its second on the file's clock, divided by this
-BITS = 1 << np.arange(18)
-
-
-def film(path, seconds, fps=NTSC, sound_start=0.0, numbers=None, gap=(), prepare=None, sound="pcm_s32le"):
-    """`numbers` are the frames that exist, and `gap` the whole seconds that have no sound."""
-    numbers = range(int(seconds * fps)) if numbers is None else numbers
-    with av.open(str(path), "w") as output:
-        video = output.add_stream("libx264", fps, {"preset": "ultrafast", "crf": "10"}, width=48, height=24)
-        audio = output.add_stream(sound, RATE, layout="mono")
-        if prepare:
-            prepare(output, video)
-        second = 0
-        for number in [*numbers, None]:
-            while second < (seconds if number is None else min(seconds, number / fps + 1)):
-                first = round((sound_start + second) * RATE)
-                frame = av.AudioFrame.from_ndarray((first + np.arange(RATE))[None] / RATE / SCALE, "dbl", "mono")
-                frame.rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), first
-                output.mux([] if second in gap else audio.encode(frame))
-                second += 1
-            if number is not None:
-                pixels = np.where(number & BITS, 220, 30).astype(np.uint8).reshape(3, 6).repeat(8, 0).repeat(8, 1)
-                frame = av.VideoFrame.from_ndarray(np.vstack([pixels, np.full((12, 48), 128, np.uint8)]), "yuv420p")
-                frame.time_base, frame.pts = 1 / Fraction(fps), number
-                output.mux(video.encode(frame))
-        output.mux(video.encode(None) + audio.encode(None))
-    return path
+from media_tools import BITS, NTSC, RATE, SCALE, film
 
 
 def pictures(path):
@@ -79,7 +48,7 @@ def test_picture_follows_sound_without_repeats(tmp_path, suffix, fps, sound_star
     assert abs(sync_errors(out, fps)).max() < 0.6
     assert np.diff(times) == pytest.approx(float(1 / fps), abs=0.001)
     assert (np.diff(numbers) > 0).all() and (np.diff(numbers) > 1).sum() == 15
-    assert len(times) == pytest.approx(result.new_duration * fps, abs=1.5)
+    assert len(times) == pytest.approx((result.new_duration - sound_start) * fps, abs=1.5)
 
 
 @pytest.mark.slow
@@ -108,7 +77,7 @@ def test_a_slide_that_appears_during_a_cut_is_still_shown(tmp_path):
 def test_a_gap_in_the_sound_track_is_reported_and_does_not_break_sync(tmp_path, caplog):
     hemhaw.cut(film(tmp_path / "in.mkv", 10, 25, gap=[3]), tmp_path / "out.mkv", cuts=[Edit(6, 6.5, "cut")])
     assert abs(sync_errors(tmp_path / "out.mkv", 25)).max() < 0.6
-    assert "has gaps" in caplog.text
+    assert "1.0 s of gaps" in caplog.text
 
 
 @pytest.mark.parametrize("suffix", [".mov", ".mkv"])
@@ -136,71 +105,6 @@ def test_a_phones_video_stays_upright(tmp_path, suffix, action):
 def test_a_track_that_is_left_out_is_named(tmp_path, caplog):
     hemhaw.cut(film(tmp_path / "in.mov", 2), tmp_path / "out.wav", cuts=[])
     assert "leaves out 1 of the input's 1 video tracks" in caplog.text
-
-
-CUTS = [Edit(1.01, 2.0, "cut"), Edit(2.5, 2.51, "cut"), Edit(3.0, 3.5, "cut"), Edit(4, 5, "keep")]
-
-
-def edl_clips(path, fps):
-    """As OpenTimelineIO reads them, for each kind of track."""
-    timeline = otio.adapters.read_from_file(str(path), rate=float(fps))
-    return {
-        track.kind: [(one.source_range.start_time.value, one.source_range.end_time_exclusive().value) for one in track]
-        for track in timeline.tracks
-    }
-
-
-def fcpxml_clips(path):
-    root = ElementTree.parse(path).getroot()
-    frame, at, clips = Fraction(root.find("resources/format").get("frameDuration")[:-1]), 0, []
-    for clip in root.iter("asset-clip"):
-        offset, start, length = (Fraction(clip.get(key)[:-1]) / frame for key in ("offset", "start", "duration"))
-        assert offset == at
-        clips.append((start, start + length))
-        at += length
-    return clips
-
-
-@pytest.mark.parametrize(
-    ("fps", "timecode", "clips"),
-    [
-        (25, "", [(0, 26), (50, 75), (87, 150)]),
-        (25, "10:00:00:00", [(0, 26), (50, 75), (87, 150)]),
-        (NTSC, "", [(0, 31), (59, 90), (104, 179)]),
-        (NTSC, "01:08:58;00", [(0, 31), (59, 90), (104, 179)]),
-        (NTSC, "01:09:58;00", [(0, 31), (59, 90), (104, 179)]),
-    ],
-)
-def test_timelines_cut_on_whole_frames_from_the_medias_timecode(tmp_path, fps, timecode, clips):
-    tags = {"timecode": timecode} if timecode else {}
-    source = film(tmp_path / "in.mov", 6, fps, prepare=lambda output, _: output.metadata.update(tags))
-    first = otio.opentime.from_timecode(timecode or "00:00:00:00", float(fps)).value
-    clips = [(first + start, first + stop) for start, stop in clips]
-    for name in ("out.edl", "out.fcpxml"):
-        hemhaw.cut(source, tmp_path / name, cuts=CUTS)
-    assert edl_clips(tmp_path / "out.edl", fps) == {"Video": clips, "Audio": clips}
-    assert fcpxml_clips(tmp_path / "out.fcpxml") == clips
-
-
-def test_timelines_of_sound_alone_with_an_awkward_name(tmp_path):
-    hemhaw.cut(film(tmp_path / "in.mov", 6), source := tmp_path / 'a <b> & "c"\né.wav', cuts=[])
-    hemhaw.cut(source, tmp_path / "out.edl", cuts=CUTS)
-    hemhaw.cut(source, tmp_path / "out.fcpxml", cuts=CUTS, frame_rate=29.97)
-    assert edl_clips(tmp_path / "out.edl", 30) == {"Audio": [(0, 31), (60, 90), (105, 180)]}
-    assert fcpxml_clips(tmp_path / "out.fcpxml") == [(0, 31), (59, 90), (104, 179)]
-    asset = ElementTree.parse(tmp_path / "out.fcpxml").find("resources/asset")
-    assert (asset.get("src"), asset.get("hasVideo")) == (source.as_uri(), "0")
-
-
-def test_opentimelineio_reads_the_fcpxml(tmp_path):
-    hemhaw.cut(film(tmp_path / "in.mov", 6, 25), tmp_path / "out.fcpxml", cuts=CUTS)
-    clips = otio.adapters.read_from_file(str(tmp_path / "out.fcpxml")).find_clips()
-    assert [(one.source_range.start_time.value, one.duration().value) for one in clips] == [(0, 26), (50, 25), (87, 63)]
-
-
-def test_a_timeline_cannot_mute(tmp_path):
-    with pytest.raises(HemhawError, match="not room tone"):
-        hemhaw.cut(film(tmp_path / "in.mov", 6), tmp_path / "out.edl", cuts=CUTS, mute=True)
 
 
 def test_every_sound_track_is_cut_alike_and_guards_its_speech(tmp_path):

@@ -15,8 +15,6 @@ from hemhaw.corpora.annotations import transcript_lines
 from hemhaw.corpora.data_tools import find_faults
 from hemhaw.corpora.numbers import spell_numbers
 from hemhaw.corpora.transcripts import normalise, sentences
-from hemhaw.editing.cut_list import read_cut_list
-from hemhaw.editing.restore import plan_insertions
 from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList
 from hemhaw.formats.datadir import read_data_dir, write_data_dir
@@ -28,6 +26,7 @@ from hemhaw.formats.text import read_text
 from hemhaw.formats.transcripts import read_transcript
 from hemhaw.formats.transcripts.words import Choice
 from hemhaw.insertion.prose import read_prose
+from hemhaw.restoring.insertions import plan_insertions
 
 ENGLISH = language_fillers("en")
 WORDS = [Span(0.5, 0.9, "We"), Span(0.9, 1.3, "uh"), Span(2.1, 2.7, "café."), Span(4.0, 4.9, "Go on")]
@@ -53,7 +52,8 @@ def labels(path):
         assert all(0 <= span.start <= span.end < 1e8 for span in spans)
         labels_text([Labelled(name, spans)], "csv").encode()
     hemhaw.score(path, path)
-    read_cut_list(CutList(path, filler_labels=["we", "ca", "go"]), Path("a.wav"))
+    listed = CutList(path, filler_labels=["we", "ca", "go"])
+    listed.rows(listed.names_for(Path("a.wav")) or listed.unnamed_for([Path("a.wav")]))
 
 
 def restore(path):

@@ -12,7 +12,7 @@ LAYERS = [
     "corpora alignment features scoring",
     "gmm prosody insertion",
     "detector",
-    "editing reports",
+    "cutting restoring reports",
     "api stages",
     "cli peers benchmarks",
 ]

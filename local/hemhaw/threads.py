@@ -1,8 +1,9 @@
 """Using several cores. FFmpeg, numpy and ONNX Runtime do their work outside Python's lock, so threads will do."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -26,3 +27,15 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: in
             yield waiting.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def made_ahead(items: Iterator[Item], ahead: int = 4) -> Generator[Item, None, None]:
+    """The same items, made by another thread while the last ones are used. Closing this waits for that thread."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        waiting = deque(pool.submit(list, islice(items, 1)) for _ in range(ahead))
+        while made := waiting.popleft().result():
+            waiting.append(pool.submit(list, islice(items, 1)))
+            yield made[0]
+    finally:
+        pool.shutdown(cancel_futures=True)

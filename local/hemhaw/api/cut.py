@@ -1,33 +1,37 @@
-"""hemhaw.cut"""
+"""hemhaw.cut and hemhaw.cut_all"""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
+from hemhaw.api.batches import in_parallel, with_progress
+from hemhaw.api.cut_files import RECORDING_SUFFIXES, batch_files, check_target, is_folder_name, production_files
 from hemhaw.api.detect import Filler
-from hemhaw.audio.decode import read_blocks
-from hemhaw.audio.utterances import MAX_OVERSHOOT
-from hemhaw.detector.loading import load_detector
-from hemhaw.detector.sources import PathName, one_channel
-from hemhaw.editing import timelines
-from hemhaw.editing.cut_list import cut_list_text, read_cut_list
-from hemhaw.editing.edits import Edit, pieces, spared_stretches, sparing
-from hemhaw.editing.encoders import FORMATS
-from hemhaw.editing.meter import LevelMeter, all_levels
-from hemhaw.editing.planner import plan_edits
-from hemhaw.editing.render import render
+from hemhaw.cores import threads_allowed
+from hemhaw.cutting import timelines
+from hemhaw.cutting.cut_list import Given, ListClock, as_labelled
+from hemhaw.cutting.edits import Edit, pieces
+from hemhaw.cutting.job import CutSettings, check_remainder, planned, write_all
+from hemhaw.cutting.production import Production
+from hemhaw.cutting.render.formats import writable_name
+from hemhaw.detector.loading import Detector, load_detector
+from hemhaw.detector.sources import PathName
 from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList
-from hemhaw.formats.labels import BY_SUFFIX, format_of
-from hemhaw.formats.safe_output import check_output, write_file
+from hemhaw.formats.labels import BY_SUFFIX, ONE_RECORDING, Labelled, format_of, labels_text, unique_names
+from hemhaw.formats.safe_output import FileSet, check_output, output_folder, write_file
 from hemhaw.formats.spans import Span
-from hemhaw.scoring.intervals import mostly_off
 
-__all__ = ["PAUSE", "CutResult", "Edit", "cut"]
+__all__ = ["PAUSE", "CutResult", "Edit", "cut", "cut_all"]
 
 PAUSE = 0.3
+Cuts = PathName | Iterable[Edit | Filler]
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,12 @@ class CutResult:
     """In order of time, with the fillers that were kept."""
     duration: float
     """Of the input, in seconds."""
+    path: Path | None = None
+    """The input; of several that are cut together, the first."""
+    error: str = ""
+    """From `cut_all`, why the recording could not be cut. There are then no edits."""
+    labelled: list[Labelled] = field(default_factory=list, repr=False, compare=False)
+    """The edits as the rows of a cut list."""
 
     @property
     def new_duration(self) -> float:
@@ -43,13 +53,16 @@ class CutResult:
 
 
 def cut(
-    media: PathName,
+    media: PathName | Sequence[PathName],
     output: PathName | None = None,
     *,
-    cuts: PathName | Iterable[Edit | Filler] | None = None,
+    together: bool = False,
+    cuts: Cuts | None = None,
     tier: str = "",
     filler_labels: Sequence[str] = (),
+    clock: ListClock | None = None,
     mute: bool = False,
+    over_music: bool = False,
     pause: float = PAUSE,
     model: PathName | None = None,
     threshold: float | None = None,
@@ -59,47 +72,121 @@ def cut(
 ) -> CutResult:
     """Remove the fillers of an audio or video file, or with `mute` replace them by room tone.
 
-    The suffix of `output` chooses a recording, a cut list or a timeline; without one, nothing is written. `cuts`
-    stands in for the detector: a cut list's path, edits to make exactly, or fillers to cut around. `pause` is the
-    silence in seconds that stays at a join, where there was as much. `frame_rate` is for a timeline of sound alone.
+    The suffix of `output` chooses a recording, a cut list or a timeline; without one, nothing is written. With
+    `together`, `media` is several files or a folder: the tracks of one timeline, with their subtitles and transcripts.
+    Each then goes into the folder `output` under its own name.
+
+    `cuts` stands in for the detector: a cut list's path, edits to make exactly, or fillers to cut around. `over_music`
+    cuts fillers that have music under them too. `pause` is the silence in seconds that stays at a join, where there
+    was as much. The other options are those of `hemhaw cut`; see docs/cut.md.
     """
-    media, path = Path(media), None if output is None else Path(output)
-    if not media.is_file():
-        raise HemhawError(f"{media}: {'is not a file' if media.exists() else 'does not exist'}")
+    paths = _paths(media)
+    if not together and (len(paths) != 1 or paths[0].is_dir()):
+        raise HemhawError("for several files, pass together=True to cut them as one timeline, or use hemhaw.cut_all")
+    target, rate = None if output is None else Path(output), None if frame_rate is None else _exact_rate(frame_rate)
+    cut_list = Path(cuts) if isinstance(cuts, str | os.PathLike) else None
+    recordings, sidecars = production_files(paths, target, cut_list) if together else (paths, [])
+    is_folder = output is not None and is_folder_name(output, together)
+    if target and not is_folder:
+        check_target(target, force, FileSet([*sidecars, cut_list]), FileSet(recordings))
+        if len(recordings) > 1 and BY_SUFFIX.get(target.suffix.lower()) in ONE_RECORDING:
+            raise HemhawError(f"{target}: this format holds one recording; for several, write .csv, .json or .ctm")
+    fillers = _fillers(cuts, tier, filler_labels, model, threshold, channel)
+    settings = CutSettings(fillers, clock, mute, over_music, _checked_pause(pause), channel, threads_allowed())
+    production = Production(recordings)
+    if target and is_folder:
+        return _into_folder(production, settings, sidecars, target, force, FileSet(recordings))
+    if target and target.suffix.lower() in RECORDING_SUFFIXES:
+        return _result(production, write_all(production, settings, {recordings[0]: target}, force))
+    result = _plan(production, settings)
+    if target and target.suffix.lower() in BY_SUFFIX:
+        text = labels_text(result.labelled, format_of(target))
+    elif target:
+        check_remainder(production, result.edits)
+        text = timelines.timeline_text(target.suffix.lower(), production.members, result.edits, rate)
+        if sidecars:
+            log.warning("%s holds only the recordings, not %s", target, ", ".join(path.name for path in sidecars))
+    if target:
+        write_file(target, text.encode("utf-8", "surrogateescape"), force)
+    return result
+
+
+def cut_all(
+    paths: PathName | Sequence[PathName],
+    folder: PathName | None = None,
+    *,
+    cuts: PathName | None = None,
+    tier: str = "",
+    filler_labels: Sequence[str] = (),
+    clock: ListClock | None = None,
+    mute: bool = False,
+    over_music: bool = False,
+    pause: float = PAUSE,
+    model: PathName | None = None,
+    threshold: float | None = None,
+    channel: int | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+) -> list[CutResult]:
+    """As `cut`, for files and folders whose recordings are cut one by one, `jobs` at a time.
+
+    Each goes into `folder` under its own name; without one, nothing is written. A bad recording doesn't stop the
+    rest, and its result has an `error`. A cut list must name every recording.
+    """
+    target = None if folder is None else Path(folder)
+    files = batch_files(_paths(paths), target)
+    fillers = _fillers(cuts, tier, filler_labels, model, threshold, channel)
+    threads = max(1, threads_allowed() // min(len(files), jobs or threads_allowed()))
+    settings = CutSettings(fillers, clock, mute, over_music, _checked_pause(pause), channel, threads, len(files) > 1)
+    recordings = FileSet(files)
+
+    def attempt(named: tuple[Path, str]) -> CutResult:
+        path, name = named
+        try:
+            production = Production([path], [name])
+            if not target:
+                return _plan(production, settings)
+            return _into_folder(production, settings, [], target / files[path].parent, force, recordings)
+        except (HemhawError, OSError) as error:
+            return CutResult([], 0.0, path, str(error))
+
+    with output_folder(target) if target else nullcontext():
+        results = in_parallel(attempt, list(zip(files, unique_names(list(files)), strict=True)), jobs)
+        return list(with_progress(results, "Cutting", len(files)))
+
+
+def _paths(media: PathName | Sequence[PathName]) -> list[Path]:
+    if not (paths := [Path(media)] if isinstance(media, str | os.PathLike) else list(map(Path, media))):
+        raise HemhawError("give one or more recordings")
+    return paths
+
+
+def _checked_pause(pause: float) -> float:
     if not 0 <= pause <= 10:
         raise HemhawError(f"the pause is in seconds, from 0 to 10, not {pause}")
-    if cuts is not None and (model, threshold, channel) != (None, None, None):
-        raise HemhawError("a cut list stands in for the detector, so it takes no model, threshold or channel")
-    rate = None if frame_rate is None else _exact_rate(frame_rate)
-    if path:
-        _check_target(path, media, force)
+    return pause
 
-    meter = LevelMeter()
-    rows: list[Edit | Span]
+
+def _fillers(
+    cuts: Cuts | None,
+    tier: str,
+    filler_labels: Sequence[str],
+    model: PathName | None,
+    threshold: float | None,
+    channel: int | None,
+) -> Detector | CutList | Given:
     if cuts is None:
         detector = load_detector(None if model is None else Path(model), threshold)
         if detector.needs_words:
             raise HemhawError(f"{model} needs a transcript: run hemhaw detect with it, and pass its labels as the cuts")
-        rows = [*detector.detect(one_channel(meter.passing(read_blocks(media)), channel, str(media)))]
-    else:
-        if isinstance(cuts, str | os.PathLike):
-            listed = CutList(Path(cuts), tier, filler_labels)
-            (names, rows), origin = read_cut_list(listed, media), str(cuts)
-        else:
-            rows, origin = [row if isinstance(row, Edit) else Span(*row) for row in cuts], "cuts"
-        meter.measure(read_blocks(media))
-        if origin != "cuts":
-            listed.check_duration(names, media, [meter.duration])
-        _check_times(rows, meter.duration, origin)
+        return detector
+    if (model, threshold, channel) != (None, None, None):
+        raise HemhawError("a cut list stands in for the detector, so it takes no model, threshold or channel")
+    if isinstance(cuts, str | os.PathLike):
+        return CutList(Path(cuts), tier, filler_labels)
+    rows = list(cuts)
     orders = [row for row in rows if isinstance(row, Edit)]
-    spared = spared_stretches(orders)
-    fillers = mostly_off([row for row in rows if isinstance(row, Span)], spared)
-    edits = plan_edits(fillers, all_levels(media, meter), pause, mute)
-    edits += [edit._replace(action="mute") if mute and edit.action == "cut" else edit for edit in orders]
-    result = CutResult(sorted(sparing(edits, spared)), meter.duration)
-    if path:
-        _write(result, media, path, rate, force)
-    return result
+    return Given(orders, [(Span(*row), "") for row in rows if not isinstance(row, Edit)])
 
 
 def _exact_rate(rate: float | Fraction) -> Fraction:
@@ -107,39 +194,30 @@ def _exact_rate(rate: float | Fraction) -> Fraction:
     if not 1 <= float(rate) <= 240:
         raise HemhawError(f"the frame rate must lie between 1 and 240, not {rate}")
     ntsc = Fraction(1000 * round(rate), 1001)
-    return (
-        ntsc
-        if rate != round(rate) and abs(float(rate) - float(ntsc)) < 0.01
-        else Fraction(rate).limit_denominator(1001)
-    )
+    is_ntsc = rate != round(rate) and abs(float(rate) - float(ntsc)) < 0.01
+    return ntsc if is_ntsc else Fraction(rate).limit_denominator(1001)
 
 
-def _check_target(path: Path, media: Path, force: bool) -> None:
-    check_output(path, force, recordings=[media])
-    if path.suffix.lower() not in (known := [*FORMATS, *BY_SUFFIX, *timelines.WRITERS]):
-        raise HemhawError(f"{path}: can't tell what to write; the name should end in one of {' '.join(known)}")
+def _plan(production: Production, settings: CutSettings) -> CutResult:
+    return _result(production, [edit for batch in planned(production, settings) for edit in batch.edits])
 
 
-def _check_times(rows: Iterable[Edit | Span], duration: float, origin: str) -> None:
-    for row in rows:
-        where = f"{origin}: the row from {row.start:g} to {row.end:g} s"
-        if not 0 <= row.start < row.end:
-            raise HemhawError(f"{where} must start at 0 or later, and end after it starts")
-        if row.start >= duration or row.end > duration + MAX_OVERSHOOT:
-            raise HemhawError(f"{where} lies past the end of the recording ({duration:.2f} s)")
-        if isinstance(row, Edit) and row.action not in ("cut", "mute", "keep"):
-            raise HemhawError(f"{where} should have the action cut, mute or keep, not {row.action!r}")
+def _into_folder(
+    production: Production, settings: CutSettings, sidecars: list[Path], folder: Path, force: bool, recordings: FileSet
+) -> CutResult:
+    outputs = {one.recording.path: folder / writable_name(one.recording) for one in production.members}
+    outputs |= {path: folder / path.name for path in sidecars}
+    [(name, count)] = Counter(output.name.lower() for output in outputs.values()).most_common(1)
+    if count > 1:
+        raise HemhawError(f"two of the files would both become {folder / name}; rename one")
+    with output_folder(folder):
+        for path, output in outputs.items():
+            check_output(output, force, FileSet(sidecars), recordings)
+            if output.suffix != path.suffix:
+                log.warning("%s becomes %s, as cut can't write its format", path, output)
+        return _result(production, write_all(production, settings, outputs, force))
 
 
-def _write(result: CutResult, media: Path, path: Path, rate: Fraction | None, force: bool) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in BY_SUFFIX and not result.new_duration:
-        raise HemhawError(f"{media}: the cuts leave nothing of it")
-    if suffix in FORMATS:
-        render(media, path, result.edits, result.duration, force)
-        return
-    if suffix in timelines.WRITERS:
-        text = timelines.WRITERS[suffix](timelines.make_timeline(media, result.edits, result.duration, rate))
-    else:
-        text = cut_list_text(result.edits, media, result.duration, format_of(path))
-    write_file(path, text.encode("utf-8", "surrogateescape"), force)
+def _result(production: Production, edits: list[Edit]) -> CutResult:
+    members = production.members
+    return CutResult(edits, production.duration, members[0].recording.path, labelled=as_labelled(edits, members))

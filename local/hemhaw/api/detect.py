@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from hemhaw.api.batches import in_parallel
 from hemhaw.api.listening import channel_blocks
 from hemhaw.arrays import Floats
+from hemhaw.audio.clock import CountedClock
 from hemhaw.audio.decode import RATE, read_blocks
 from hemhaw.audio.utterances import utterance_end
 from hemhaw.detector.loading import Detector, WordTimes, load_detector
@@ -54,11 +55,13 @@ class Detections:
     speaker: str = ""
     error: str = ""
     """Why the recording could not be read. The other fields are then empty."""
+    has_gaps: bool = False
+    """Whether the sound starts late or has gaps, so that times differ from those that hemhaw 0.1.0 gave."""
 
     @property
     def labelled(self) -> Labelled:
         spans = [Span(*filler) for filler in self.fillers]
-        return Labelled(self.name, spans, self.duration, None if self.offset else self.path)
+        return Labelled(self.name, spans, self.duration, None if self.offset else self.path, self.has_gaps)
 
 
 def detect(
@@ -166,17 +169,21 @@ def _words(transcript: PathName | None, name: str, alone: bool) -> WordTimes | N
 def _detect_source(
     source: Source, detector: Detector, channel: int | None, transcript: PathName | None, alone: bool
 ) -> list[Detections]:
-    count = 0
+    count, clock = 0, CountedClock()
 
     def counted() -> Iterator[Floats]:
         nonlocal count
-        for block in channel_blocks(source, channel):
+        for block in channel_blocks(source, channel, clock):
             count += block.shape[1]
             yield block
 
     spans = detector.detect(counted(), _words(transcript, source.name, alone))
     if not source.utterances:
-        return [Detections(source.name, [Filler(*span) for span in spans], count / RATE, source.path)]
+        return [
+            Detections(
+                source.name, [Filler(*span) for span in spans], count / RATE, source.path, has_gaps=clock.differs
+            )
+        ]
     windows = [(one.start, utterance_end(one, count / RATE)) for one in source.utterances]
     found = []
     for utterance, (start, end), inside in zip(source.utterances, windows, excerpts(spans, windows), strict=True):

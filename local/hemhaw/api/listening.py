@@ -7,6 +7,7 @@ import numpy as np
 
 from hemhaw.arrays import Floats, Mask
 from hemhaw.audio.activity import levels, loud_frames, voiced_mask
+from hemhaw.audio.clock import CountedClock
 from hemhaw.audio.decode import RATE, mix_down
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import Source, one_channel
@@ -20,18 +21,19 @@ class Heard(NamedTuple):
     sound: Mask
     voiced: Mask
     """These three are for each 10 ms. The last is empty unless it was asked for."""
+    clock: CountedClock
 
 
-def channel_blocks(source: Source, channel: int | None) -> Iterator[Floats]:
-    return one_channel(source.blocks(), channel, str(source.path or source.name))
+def channel_blocks(source: Source, channel: int | None, clock: CountedClock | None = None) -> Iterator[Floats]:
+    return one_channel(source.blocks(clock), channel, str(source.path or source.name))
 
 
-def listen(source: Source, fillers: Detector | list[Span], channel: int | None, voicing: bool = False) -> Heard:
-    """`fillers` is a detector, or the fillers themselves if they are known."""
+def listen(source: Source, detector: Detector | None, channel: int | None, voicing: bool = False) -> Heard:
     frame_levels, voiced, lengths = [], [np.zeros(0, bool)], []
+    clock = CountedClock()
 
     def measured() -> Iterator[Floats]:
-        for block in channel_blocks(source, channel):
+        for block in channel_blocks(source, channel, clock):
             frame_levels.append(levels(samples := mix_down(block)))
             if voicing and len(frame_levels[-1]):
                 voiced.append(voiced_mask(samples))
@@ -39,8 +41,8 @@ def listen(source: Source, fillers: Detector | list[Span], channel: int | None, 
             yield block
 
     blocks = measured()
-    spans = fillers.detect(blocks) if isinstance(fillers, Detector) else fillers
+    spans = detector.detect(blocks) if detector else []
     for _ in blocks:
         pass
     whole = np.concatenate(frame_levels)
-    return Heard(spans, sum(lengths) / RATE, whole, loud_frames(whole), np.concatenate(voiced))
+    return Heard(spans, sum(lengths) / RATE, whole, loud_frames(whole), np.concatenate(voiced), clock)

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from hemhaw.api.batches import in_parallel, with_progress
 from hemhaw.api.detect import chosen_detector
-from hemhaw.api.listening import channel_blocks, listen
+from hemhaw.api.listening import Heard, channel_blocks, listen
+from hemhaw.audio.recording import probe
 from hemhaw.audio.utterances import MAX_OVERSHOOT, utterance_end
 from hemhaw.corpora.transcripts import filler_type
+from hemhaw.cutting.cut_list import ListClock, on_player_clock
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import PathName, Source, find_sources
 from hemhaw.errors import HemhawError
@@ -20,7 +22,7 @@ from hemhaw.formats.cut_lists import CutList, CutListRow
 from hemhaw.formats.fillers import language_fillers
 from hemhaw.formats.labels import unique_names
 from hemhaw.formats.limits import MOST_CLIPS
-from hemhaw.formats.safe_output import check_text_output, write_file
+from hemhaw.formats.safe_output import FileSet, check_text_output, write_file
 from hemhaw.formats.spans import Span
 from hemhaw.reports.clips import Clip, bit_rate_for, cut_clips
 from hemhaw.reports.recordings import Mark, Recording, Turn
@@ -52,6 +54,7 @@ def report(
     labels: PathName | None = None,
     tier: str = "",
     filler_labels: Sequence[str] = (),
+    clock: ListClock | None = None,
     shortest_pause: float = SHORTEST_PAUSE,
     clips: bool = True,
     model: PathName | None = None,
@@ -73,7 +76,9 @@ def report(
         raise HemhawError("give one or more recordings")
     page, table = _targets(output, csv)
     for target in filter(None, (page, table)):
-        check_text_output(target, force, [Path(labels)] if labels else [], [one.path for one in sources if one.path])
+        check_text_output(
+            target, force, FileSet([Path(labels) if labels else None]), FileSet(one.path for one in sources)
+        )
     if page and clips and (pipes := [one.path for one in sources if one.path and one.path.is_fifo()]):
         raise HemhawError(f"{pipes[0]} is a pipe, and clips need a second reading; save it, or pass --no-clips")
     names = unique_names([source.path or Path(f"{source.name}.wav") for source in sources])
@@ -86,7 +91,9 @@ def report(
         raise HemhawError("--labels takes the detector's place, so --model and --threshold don't apply")
     else:
         listed = CutList(Path(labels), tier, filler_labels)
-        finders = [_given(listed, *pair, is_alone=len(sources) == 1) for pair in zip(sources, names, strict=True)]
+        finders = [
+            _given(listed, clock, *pair, is_alone=len(sources) == 1) for pair in zip(sources, names, strict=True)
+        ]
     if not clips:  # a data directory's ids may be there to hide the files' names
         names = [source.name if source.utterances else name for source, name in zip(sources, names, strict=True)]
     by_speaker = any(one.speaker != one.id for source in sources for one in source.utterances)
@@ -136,20 +143,33 @@ class _Given(NamedTuple):
     """A recording's part of a label file."""
 
     listed: CutList
+    clock: ListClock | None
     offsets: dict[str, float]
     """The names that its rows go under, and the second at which the times of each start."""
     rows: list[CutListRow]
 
-    def fillers(self) -> list[Span]:
-        spared = union(as_intervals(row.span for row in self.rows if row.order.is_sparing))
-        marked = [row.span._replace(label=row.order.filler_type) for row in self.rows if row.order.action != "keep"]
+    def fillers(self, source: Source, heard: Heard) -> list[Span]:
+        if not source.utterances:
+            self.listed.check_duration(
+                self.offsets, source.path, [heard.duration, heard.clock.duration, *_stated(source)]
+            )
+        rows = self.rows
+        if source.path and not any(self.offsets.values()):
+            rows = on_player_clock(self.listed, rows, heard.clock, self.clock, source.path)
+        spared = union(as_intervals(row.span for row in rows if row.order.is_sparing))
+        marked = [row.span._replace(label=row.order.filler_type) for row in rows if row.order.action != "keep"]
         fillers = [span for span in marked if self.listed.is_filler(span.label)]  # an aside to cut is no filler
         english = language_fillers("en")
         types = {label: filler_type(label, english) or label for label in {span.label for span in fillers}}
         return [span._replace(label=types[span.label]) for span in mostly_off(fillers, spared)]
 
 
-def _given(listed: CutList, source: Source, name: str, is_alone: bool) -> _Given:
+def _stated(source: Source) -> list[float]:
+    """A list from Praat or from cut may go by the picture's length."""
+    return [probe(source.path).stated_seconds] if source.path and source.path.is_file() else []
+
+
+def _given(listed: CutList, clock: ListClock | None, source: Source, name: str, is_alone: bool) -> _Given:
     """Labels go by the file's stem, as the page saves them, or by the ids of a data directory."""
     whole = listed.names_like(name) or (listed.names_for(source.path) if source.path and is_alone else [])
     parts = {key: one.start for one in source.utterances for key in listed.names_like(one.id)}
@@ -167,25 +187,22 @@ def _given(listed: CutList, source: Source, name: str, is_alone: bool) -> _Given
         for key, offset in offsets.items()
         for row in listed.rows([key])
     ]
-    return _Given(listed, offsets, rows)
+    return _Given(listed, clock, offsets, rows)
 
 
 def _study(
     source: Source, label_name: str, finder: Detector | _Given, channel: int | None, by_speaker: bool, pause: float
 ) -> Recording:
-    fillers, duration, _, sound, _ = listen(
-        source, finder if isinstance(finder, Detector) else finder.fillers(), channel
-    )
-    if isinstance(finder, _Given) and not source.utterances:
-        finder.listed.check_duration(finder.offsets, source.path, [duration])
+    heard = listen(source, finder if isinstance(finder, Detector) else None, channel)
+    fillers, duration = finder.fillers(source, heard) if isinstance(finder, _Given) else heard.fillers, heard.duration
     if late := [span for span in fillers if span.start >= duration or span.end > duration + MAX_OVERSHOOT]:
         raise HemhawError(f"{source.path or source.name}: lasts {duration:.1f} s, but a label ends at {late[-1].end} s")
     turns = [
         Turn(one.start, utterance_end(one, duration), one.speaker if by_speaker else source.name, one.words or ())
         for one in source.utterances
     ]
-    recording = Recording(source.name, label_name, duration)
-    recording.add_turns(turns or [Turn(0, duration, source.name)], fillers, sound, pause)
+    recording = Recording(source.name, label_name, duration, heard.clock.differs)
+    recording.add_turns(turns or [Turn(0, duration, source.name)], fillers, heard.sound, pause)
     return recording
 
 

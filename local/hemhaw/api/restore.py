@@ -9,14 +9,14 @@ from hemhaw.api.detect import Filler, chosen_detector
 from hemhaw.api.listening import listen
 from hemhaw.audio.decode import read_blocks
 from hemhaw.detector.sources import PathName, Source
-from hemhaw.editing.restore import REACH, plan_insertions
-from hemhaw.editing.restore_speech import speech_amounts
 from hemhaw.errors import HemhawError
 from hemhaw.formats.fillers import FillerList, language_fillers
 from hemhaw.formats.labels import as_id
-from hemhaw.formats.safe_output import check_text_output, write_file
+from hemhaw.formats.safe_output import FileSet, check_text_output, write_file
 from hemhaw.formats.transcripts import read_transcript
 from hemhaw.formats.transcripts.words import Choice
+from hemhaw.restoring.insertions import REACH, plan_insertions
+from hemhaw.restoring.speech import speech_amounts
 
 MOST_PAST_THE_END = 0.1  # of the words; recognisers do make some up after the audio has ended
 _LANGUAGE_CODES = {
@@ -92,7 +92,7 @@ def _check_target(output: Path, force: bool, audio: Path, transcript: Path) -> N
         raise HemhawError(
             f"{output}: the result has the transcript's format, so its name should end in {transcript.suffix}"
         )
-    check_text_output(output, force, [transcript], [audio])
+    check_text_output(output, force, FileSet([transcript]), FileSet([audio]))
 
 
 def _stated_language(stated: str, transcript: Path) -> FillerList:

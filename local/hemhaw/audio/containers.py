@@ -1,4 +1,7 @@
-"""Opening media files with FFmpeg, and making up for what it takes on trust: the lengths in their headers."""
+"""Opening media files with FFmpeg, and making up for what it takes on trust: the lengths in their headers.
+
+The few header fields are read here by hand, because FFmpeg does not pass them on.
+"""
 
 import os
 from collections.abc import Iterator
@@ -7,10 +10,11 @@ from pathlib import Path
 from typing import IO, Literal
 
 import av
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 
 from hemhaw.errors import HemhawError
 
+UNREADABLE = "empty, cut short, damaged or not audio"
 # A file may not name other files or addresses to read, as playlists do.
 SELF_CONTAINED = {"protocol_whitelist": "none"}
 # By default FFmpeg searches a WAV file's first 32 packets for other formats, and hands it over in tiny ones.
@@ -23,26 +27,36 @@ SIZE_FIELDS: dict[bytes, tuple[int, int, Literal["little", "big"]]] = {
     b"riff": (16, 24, "little"),
 }
 UNKNOWN_SIZES = range(0x7F000000, 2**32), range(2**62, 2**64)  # what programs put there when they write to a pipe
-SIZE_SLACK, LONGEST_OGG_PAGE = 1024, 2**16  # bytes
+SIZE_SLACK, MP3_SLACK, LONGEST_OGG_PAGE = 1024, 2048, 2**16  # bytes
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
-    with open_file(path) as file, open_container(file) as container:
-        yield container
-
-
-def open_file(path: Path) -> IO[bytes]:
+def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
     """FFmpeg is given open files, since it would take names such as "pipe:0" or "concat:a" for protocols."""
     try:
-        return path.open("rb")
+        file = path.open("rb")
     except OSError as error:
-        raise HemhawError(f"{path}: {error.strerror}") from None
+        raise HemhawError(f"{name or path}: {error.strerror}") from None
+    with file:
+        _check_size(file, name or str(path))
+        with open_container(file, name or str(path)) as container:
+            yield container
 
 
-def open_container(file: IO[bytes], format: str | None = None, options: dict[str, str] | None = None) -> InputContainer:
-    options = SELF_CONTAINED | _wav_options(file) | (options or {})
-    return av.open(file, "r", format, options, metadata_errors="ignore")
+def open_container(
+    file: IO[bytes], name: str, format: str | None = None, options: dict[str, str] | None = None
+) -> InputContainer:
+    """`name` is for error messages, and the last two are FFmpeg's."""
+    try:
+        return av.open(
+            file, "r", format, SELF_CONTAINED | _wav_options(file) | (options or {}), metadata_errors="ignore"
+        )
+    except (av.FFmpegError, OSError) as error:
+        raise HemhawError(f"{name}: {UNREADABLE} ({error.strerror})") from None
+
+
+def open_output(file: IO[bytes], muxer: str, options: dict[str, str]) -> OutputContainer:
+    return av.open(file, "w", muxer, container_options=options)
 
 
 def _wav_options(file: IO[bytes]) -> dict[str, str]:
@@ -54,9 +68,11 @@ def _wav_options(file: IO[bytes]) -> dict[str, str]:
     return QUICK_WAV | ({"ignore_length": "1"} if is_stale else {})
 
 
-def check_size(file: IO[bytes], name: str) -> None:
+def _check_size(file: IO[bytes], name: str) -> None:
     """FFmpeg reads Ogg and uncompressed sound that was cut short as if it were whole."""
     header, size = _bytes_at(file, 0), os.fstat(file.fileno()).st_size
+    if not size and file.seekable():
+        raise HemhawError(f"{name}: empty")
     if header.startswith(b"OggS") and not _ends_with_whole_page(file, size):
         raise HemhawError(f"{name}: cut short: it ends in the middle of an Ogg page")
     declared = _declared_size(header)
@@ -86,40 +102,13 @@ def _bytes_at(file: IO[bytes], offset: int, count: int = 32) -> bytes:
     return data
 
 
-def start_time(stream: av.stream.Stream) -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
-
-
-def promised_seconds(container: InputContainer) -> float:
-    """The first sound track's length where the header states it, and 0 where FFmpeg would guess from the bit rate."""
-    stream, format = container.streams.audio[0], container.format.name
+def promised_seconds(container: InputContainer, track: av.AudioStream, first_byte: int) -> float:
+    """A track's length where the header states it, and 0 where FFmpeg would guess it from the bit rate."""
+    format = container.format.name
     if "matroska" in format and len(container.streams) == 1:  # it states only the longest track's
-        return (container.duration or 0) / av.time_base
-    seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
-    if format == "mp3" and stream.start_time:
+        return ((container.duration or 0) - max(container.start_time or 0, 0)) / av.time_base
+    seconds = float(track.duration * track.time_base) if track.duration and track.time_base else 0.0
+    if format == "mp3" and track.start_time:
         # A header that promises no more bytes than there are is whole, or is the first of several files' headers.
-        return seconds if seconds * (stream.bit_rate or 0) / 8 > (container.size or 0) else 0.0
+        return seconds if seconds * (track.bit_rate or 0) / 8 > (container.size or 0) - first_byte + MP3_SLACK else 0.0
     return seconds if format in ("flac", "nistsphere", "au") or "mp4" in format else 0.0
-
-
-class SoundFrames:
-    """A track's frames. As in any player, a damaged packet is skipped: podcasts have tags and adverts spliced in."""
-
-    def __init__(self, container: InputContainer, track: av.AudioStream) -> None:
-        self.packets = container.demux(track)
-        self.damaged_at: list[float] = []
-        self._unit, self._reached = track.time_base or 0, 0
-
-    @property
-    def end(self) -> float:
-        """The second that has been reached, on the file's own clock."""
-        return float(self._reached * self._unit)
-
-    def __iter__(self) -> Iterator[av.AudioFrame]:
-        for packet in self.packets:
-            try:
-                yield from packet.decode()
-            except av.InvalidDataError:
-                self.damaged_at.append(self.end)
-            if packet.pts is not None:
-                self._reached = packet.pts + (packet.duration or 0)

@@ -1,69 +1,72 @@
-"""Any media file as 16 kHz samples, through PyAV."""
+"""A recording as the models hear it: the channels of all its tracks, at 16 kHz."""
 
 import logging
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.containers import SoundFrames, check_size, open_container, open_file, promised_seconds, start_time
+from hemhaw.audio.clock import CountedClock
+from hemhaw.audio.containers import open_container, open_media
+from hemhaw.audio.recording import Recording, describe
+from hemhaw.audio.tracks import TrackDecoder, as_array, side_by_side
 from hemhaw.errors import HemhawError
-from hemhaw.formats.limits import HIGHEST_RATE, LOWEST_RATE, MAX_CHANNELS
 
 RATE = 16000
 BLOCK = 10 * RATE
+SAME_SOUND_CORRELATION = 0.98
 # FFmpeg would otherwise listen to seconds of a live stream before it hands any over.
 WITHOUT_DELAY = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
-LENGTH_TOLERANCE = 0.5  # seconds
 log = logging.getLogger(__name__)
 
 
-def read_blocks(path: Path) -> Iterator[Floats]:
-    """Float32 blocks (channels, samples) of a file's first audio track, in constant memory."""
-    with open_file(path) as file:
-        check_size(file, str(path))
-        yield from decode_blocks(file, str(path))
+def read_blocks(path: Path, clock: CountedClock | None = None, name: str = "") -> Iterator[Floats]:
+    """Float32 blocks (channels, samples) of a file, in constant memory. `name` stands for its path in messages."""
+    with open_media(path, name) as container:
+        recording = describe(container, path, name or str(path))
+        yield from _blocks(recording if path.is_file() else _first_track(recording), container, BLOCK, clock)
+
+
+def probed_blocks(recording: Recording, clock: CountedClock | None = None) -> Iterator[Floats]:
+    """As `read_blocks`, of a file that has been probed."""
+    with recording.open() as container:
+        yield from _blocks(recording, container, BLOCK, clock)
 
 
 def decode_blocks(
     file: IO[bytes], name: str, block: int = BLOCK, format: str | None = None, options: dict[str, str] | None = None
 ) -> Iterator[Floats]:
     """As `read_blocks`, from an open file or a pipe. `name` is for error messages; the last two are FFmpeg's."""
-    count = 0
-    try:
-        with open_container(file, format, options) as container:
-            if not container.streams.audio:
-                raise HemhawError(f"{name}: has no audio track")
-            track = container.streams.audio[0]
-            promised, start = promised_seconds(container), start_time(track)
-            frames = SoundFrames(container, track)
-            for samples in _resampled(frames, block, name):
-                count += samples.shape[1]
-                yield samples
-    except (av.FFmpegError, OSError) as error:
-        cause = (
-            f"damaged or cut short after {count / RATE:.0f} s" if count else "empty, cut short, damaged or not audio"
-        )
-        raise HemhawError(f"{name}: {cause} ({error.strerror})") from None
-    _check_length(name, count / RATE, promised, start, frames)
+    with open_container(file, name, format, options) as container:
+        yield from _blocks(_first_track(describe(container, Path(), name)), container, block, None)
 
 
-def _check_length(name: str, seconds: float, promised: float, start: float, frames: SoundFrames) -> None:
-    if not seconds:
-        raise HemhawError(f"{name}: {'damaged, or not audio' if frames.damaged_at else 'holds no audio samples'}")
-    if (lacking := promised - max(seconds, frames.end) - LENGTH_TOLERANCE) > 0:
-        message = f"{name}: cut short: it has {seconds:.1f} of the {promised:.1f} s that it promises"
-        if lacking > 0.02 * promised:  # less may be an editor's stale header
-            raise HemhawError(message)
-        log.warning("%s", message)
-    if frames.damaged_at:
-        count, first = len(frames.damaged_at), frames.damaged_at[0]
-        log.warning("%s: skipped damaged packets (%d, from %.1f s on); later times may be early", name, count, first)
-    elif (missing := frames.end - start - seconds) > LENGTH_TOLERANCE:
-        log.warning("%s: the sound has %.1f s of gaps, which its times don't count", name, missing)
+def _first_track(recording: Recording) -> Recording:
+    if recording.sound[1:]:
+        log.warning("%s: only the first sound track of a pipe is heard; save it as a file", recording.name)
+    return replace(recording, sound=recording.sound[:1])
+
+
+def _blocks(recording: Recording, first: InputContainer, block: int, clock: CountedClock | None) -> Iterator[Floats]:
+    with ExitStack() as stack:
+        decoders = [TrackDecoder(recording, recording.sound[0], first, clock)]
+        for track in recording.sound[1:]:
+            decoders.append(TrackDecoder(recording, track, stack.enter_context(recording.open())))
+        tracks = [decoder.samples(RATE, np.float32, min(block / RATE, 1.0)) for decoder in decoders]
+        for samples in side_by_side(tracks, [track.channels for track in recording.sound], block):
+            yield np.ascontiguousarray(samples.T)
+        if not any(decoder.seconds for decoder in decoders):
+            cause = "damaged, or not audio" if decoders[0].damaged_at else "holds no audio samples"
+            raise HemhawError(f"{recording.name}: {cause}")
+        for decoder in decoders:
+            decoder.check_whole()
 
 
 def resample_blocks(blocks: Iterable[Floats], rate: int, block: int = BLOCK) -> Iterator[Floats]:
@@ -76,34 +79,9 @@ def resample_blocks(blocks: Iterable[Floats], rate: int, block: int = BLOCK) -> 
             frame.sample_rate = rate
             yield frame
 
-    return _resampled(frames(), block, "the audio")
-
-
-def _resampled(frames: Iterable[av.AudioFrame], block: int, name: str) -> Iterator[Floats]:
-    resampler, setup = None, None
-    for frame in frames:
-        if setup != (setup := (frame.sample_rate, frame.format.name, frame.layout.name)):
-            if not LOWEST_RATE <= frame.rate <= HIGHEST_RATE or frame.layout.nb_channels > MAX_CHANNELS:
-                raise HemhawError(
-                    f"{name}: has {frame.layout.nb_channels} channels at {frame.rate} Hz; "
-                    f"the limits are {MAX_CHANNELS} channels, and {LOWEST_RATE} to {HIGHEST_RATE} Hz"
-                )
-            # Joined files and broadcasts change format on the way. The first layout stays, so that channels do.
-            yield from _arrays(resampler.resample(None) if resampler else [], name)
-            layout = resampler.layout if resampler else frame.layout
-            resampler = av.AudioResampler("flt", layout, RATE, block, threads=1)
-        assert resampler
-        frame.pts = None
-        yield from _arrays(resampler.resample(frame), name)
-    yield from _arrays(resampler.resample(None) if resampler else [], name)
-
-
-def _arrays(frames: list[av.AudioFrame], name: str) -> Iterator[Floats]:
-    for frame in frames:
-        samples: Floats = frame.to_ndarray().reshape(frame.samples, -1).T.astype(np.float32, order="C")
-        if not np.isfinite(samples).all():
-            raise HemhawError(f"{name}: holds samples that are not numbers (NaN or infinity)")
-        yield samples
+    resampler = av.AudioResampler("flt", None, RATE, block, threads=1)
+    for frame in chain(frames(), [None]):
+        yield from (np.ascontiguousarray(as_array(one, "the audio").T) for one in resampler.resample(frame))
 
 
 def mix_down(samples: Floats) -> Floats:
@@ -121,3 +99,12 @@ def seconds_in(blocks: Iterable[Floats]) -> float:
 
 def read_mono(path: Path) -> Floats:
     return mix_down(np.concatenate(list(read_blocks(path)), axis=1))
+
+
+def have_same_sound(one: Path, other: Path) -> bool:
+    """Whether two files hold one waveform from beginning to end, as a copy in another format does."""
+    products = np.zeros((2, 2))
+    sums = ((block.sum(axis=0)[:, None] for block in read_blocks(path)) for path in (one, other))
+    for pair in side_by_side(list(sums), [1, 1], BLOCK):
+        products += pair.T @ pair
+    return bool(products[0, 1] > SAME_SOUND_CORRELATION * np.sqrt(products[0, 0] * products[1, 1]))

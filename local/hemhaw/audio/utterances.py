@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.decode import RATE, decode_blocks, mix_down, read_blocks
+from hemhaw.audio.clock import CountedClock
+from hemhaw.audio.decode import RATE, mix_down, read_blocks
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance
 
@@ -17,15 +18,15 @@ MAX_OVERSHOOT = 0.5  # seconds by which a segment may end past its audio, as in 
 HELD_BYTES = 2**26  # of a decoded recording; a longer one waits in a temporary file
 
 
-def recording_blocks(recording: str, source: str) -> Iterator[Floats]:
-    """Blocks (channels, samples) of a wav.scp entry. Nowhere else does hemhaw run a command from a file."""
+def recording_blocks(recording: str, source: str, clock: CountedClock | None = None) -> Iterator[Floats]:
+    """`read_blocks` of a wav.scp entry. Nowhere else does hemhaw run a command from a file."""
     if not source.endswith("|"):
         if not Path(source).is_file():
             raise HemhawError(f"recording {recording}: {source} does not exist")
-        yield from read_blocks(Path(source))
+        yield from read_blocks(Path(source), clock)
         return
     # Through a file, since some formats can't be read from a pipe, and hours of sound would not fit in memory.
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("wb") as output:
         command = subprocess.run(
             source[:-1], shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False
         )
@@ -34,7 +35,7 @@ def recording_blocks(recording: str, source: str) -> Iterator[Floats]:
                 f"recording {recording}: `{source}` failed with exit code {command.returncode}: "
                 f"{command.stderr.decode(errors='replace').strip()}"
             )
-        yield from decode_blocks(output, f"recording {recording}")
+        yield from read_blocks(Path(output.name), name=f"recording {recording}")
 
 
 def read_utterances(data: DataDir, keys: Iterable[str]) -> Iterator[tuple[Utterance, Floats]]:

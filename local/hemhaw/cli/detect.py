@@ -17,7 +17,7 @@ from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import find_sources
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import BY_SUFFIX, FORMATS, ONE_RECORDING, SUFFIXES, labels_text
-from hemhaw.formats.safe_output import check_text_output, output_folder
+from hemhaw.formats.safe_output import FileSet, check_text_output, output_folder
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,11 @@ def run(args: argparse.Namespace) -> int:
         raise HemhawError(f"the {format} format holds one recording; give a folder with -o")
     folder = output if output and (separate or output.is_dir()) else None
     targets = {name: folder / f"{name.replace(os.sep, '_')}{SUFFIXES[format]}" for name in names} if folder else {}
-    recordings = [source.path for source in sources if source.path]
+    recordings = FileSet(source.path for source in sources)
     found, failed = [], 0
     with output_folder(folder) if folder else contextlib.nullcontext():
         for path in targets.values() or filter(None, [output]):
-            check_text_output(path, args.force, filter(None, [args.transcript]), recordings)
+            check_text_output(path, args.force, FileSet([args.transcript]), recordings)
         results = detect_sources(sources, detector, args.channel, args.transcript, args.jobs)
         for item in with_progress(results, "Detecting", len(names)):
             if item.error:

@@ -27,3 +27,8 @@ def add_commands_argument(parser: argparse.ArgumentParser) -> None:
 def add_filler_labels_argument(parser: argparse.ArgumentParser) -> None:
     meaning = "other labels that mark a filler"
     parser.add_argument("--filler-labels", type=lambda text: text.split(","), default=[], metavar="A,B", help=meaning)
+
+
+def add_clock_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = "whose times the list has, if the sound starts late or has gaps and the list does not say"
+    parser.add_argument("--clock", choices=("player", "0.1.0"), help=meaning)

@@ -11,7 +11,7 @@ from hemhaw.api.insert import Options, insert_details
 from hemhaw.cli.output import add_output_arguments, write_output
 from hemhaw.errors import HemhawError
 from hemhaw.formats.limits import MAX_INSERT_CHARACTERS
-from hemhaw.formats.safe_output import check_text_output
+from hemhaw.formats.safe_output import FileSet, check_text_output
 from hemhaw.formats.text import decode
 from hemhaw.insertion.inserter import NATURAL_RATE
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.output:
-        check_text_output(args.output, args.force, [args.text_file] if args.text_file else [])
+        check_text_output(args.output, args.force, FileSet([args.text_file]))
     options = {name: getattr(args, name) for name in Options.__annotations__}
     result = insert_details(_read(args.text_file), nbest=args.nbest, **options)
     if args.format == "json":

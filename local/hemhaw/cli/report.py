@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hemhaw.api.report import SHORTEST_PAUSE, report
 from hemhaw.cli.detection import (
+    add_clock_argument,
     add_commands_argument,
     add_detector_arguments,
     add_filler_labels_argument,
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--labels", type=Path, metavar="FILE", help="take the fillers from this label file, such as a page has saved")
     add("--tier", default="", metavar="NAME", help="the TextGrid or ELAN tiers of --labels, between commas")
     add_filler_labels_argument(parser)
+    add_clock_argument(parser)
     add("--shortest-pause", type=float, default=SHORTEST_PAUSE, metavar="SECONDS", help="default: %(default)s")
     add("--no-clips", dest="clips", action="store_false", help="put no audio and no words in the page")
     add_detector_arguments(parser)
@@ -32,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    names = "csv labels tier filler_labels shortest_pause clips model threshold channel jobs run_commands force"
+    names = "csv labels tier filler_labels clock shortest_pause clips model threshold channel jobs run_commands force"
     result = report(args.audio, args.output, **{name: getattr(args, name) for name in names.split()})
     for error in result.errors:
         log.error("error: %s", error)

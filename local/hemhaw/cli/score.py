@@ -9,7 +9,7 @@ from typing import get_args
 from hemhaw.api.score import COLLARS, Unlisted, score
 from hemhaw.cli.detection import add_commands_argument, add_filler_labels_argument
 from hemhaw.cli.output import add_output_arguments, write_output
-from hemhaw.formats.safe_output import check_text_output
+from hemhaw.formats.safe_output import FileSet, check_text_output
 from hemhaw.scoring.events import COLUMNS, EventScore
 
 
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.output:
-        check_text_output(args.output, args.force, [args.reference, args.hypothesis])
+        check_text_output(args.output, args.force, FileSet([args.reference, args.hypothesis]))
     scores = score(
         args.reference,
         args.hypothesis,

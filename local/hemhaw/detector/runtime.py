@@ -1,5 +1,6 @@
 """Running a neural detector's pack over audio of any length, in constant memory."""
 
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hemhaw.arrays import Floats
 from hemhaw.audio.decode import mix_down
 from hemhaw.cores import threads_allowed
 from hemhaw.detector.events import Calibration, EventStream
-from hemhaw.detector.spectra import power_spectra
+from hemhaw.detector.spectra import STEP_SECONDS, power_spectra
 from hemhaw.detector.windows import CHUNK, LIVE_CHUNK, Window, windows
 from hemhaw.errors import HemhawError
 from hemhaw.formats.spans import Span
@@ -20,6 +21,7 @@ from hemhaw.threads import MOST_THREADS, map_ahead
 KIND = "neural-detector"
 NETWORK_FILE = "network.onnx"
 SAME_SOUND = 0.9  # channels that correlate this well are one sound, and are run once
+DEAD_LOGIT = -100.0
 
 
 def detector_pack(name: str) -> Pack:
@@ -36,20 +38,34 @@ class Network:
         return np.asarray(self.session.run(None, {"power": power[None]})[0][0])
 
     def scores(self, blocks: Iterable[Floats], chunk: int = CHUNK) -> Iterator[Floats]:
-        """(steps, 1 + types) for each `chunk` frames of 16 kHz blocks (channels, samples) of any size."""
+        """(steps, 1 + types) for each `chunk` frames of 16 kHz blocks (channels, samples) of any size.
+
+        With a speaker on each channel, each is heard alone, and the likelier filler counts.
+        """
+        for scores in self.channel_scores(blocks, chunk):
+            yield scores[scores[..., 0].argmax(axis=0), np.arange(scores.shape[1])]
+
+    def channel_scores(
+        self, blocks: Iterable[Floats], chunk: int = CHUNK, threads: int = MOST_THREADS
+    ) -> Iterator[Floats]:
+        """As `scores`, for each channel: (channels, steps, 1 + types)."""
         # Live audio must not wait for later windows.
-        threads = 1 if chunk == LIVE_CHUNK else min(threads_allowed(), MOST_THREADS)
+        threads = 1 if chunk == LIVE_CHUNK else min(threads_allowed(), threads, MOST_THREADS)
         return map_ahead(self._window_scores, windows(blocks, chunk), threads, ahead=2)
 
     def _window_scores(self, window: Window) -> Floats:
-        """With a speaker on each channel, each is heard alone, and the likelier filler counts."""
-        scores = np.stack([self.run(power_spectra(channel))[window.kept] for channel in _distinct(window.samples)])
-        return np.asarray(scores[scores[..., 0].argmax(axis=0), np.arange(scores.shape[1])])
+        groups = _distinct(window.samples)
+        heard = [self.run(power_spectra(mix_down(window.samples[group])))[window.kept] for group in groups]
+        scores = np.full((len(window.samples), *heard[0].shape), DEAD_LOGIT, np.float32)
+        for group, group_scores in zip(groups, heard, strict=True):
+            scores[group] = group_scores
+        return scores
 
 
-def _distinct(samples: Floats) -> list[Floats]:
+def _distinct(samples: Floats) -> list[list[int]]:
+    """The live channels, in groups that hold the same sound."""
     if len(samples) == 1:
-        return [samples[0]]
+        return [[0]]
     covariance = np.cov(samples[:, ::8])
     power = covariance.diagonal()
     groups: dict[int, list[int]] = {}
@@ -61,7 +77,7 @@ def _distinct(samples: Floats) -> list[Floats]:
                 if covariance[first, channel] ** 2 >= SAME_SOUND**2 * power[first] * power[channel]
             )
             groups.setdefault(next(alike, channel), []).append(channel)
-    return [mix_down(samples[group]) for group in groups.values()]
+    return list(groups.values())
 
 
 class NeuralDetector:
@@ -79,3 +95,12 @@ class NeuralDetector:
         for scores in self.network.scores(blocks, chunk):
             yield from events.push(scores)
         yield from events.push(events.held[:0], last=True)
+
+    def channel_candidates(self, blocks: Iterable[Floats], threads: int) -> Iterator[tuple[list[list[Span]], float]]:
+        """Again and again, each channel's new candidates, and the second before which no later one will start."""
+        streams: list[EventStream] = []
+        for scores in self.network.channel_scores(blocks, threads=threads):
+            streams = streams or [EventStream(self.calibration) for _ in scores]
+            found = [events.push(own) for events, own in zip(streams, scores, strict=True)]
+            yield found, min(events.first_step for events in streams) * STEP_SECONDS
+        yield [events.push(events.held[:0], last=True) for events in streams], math.inf

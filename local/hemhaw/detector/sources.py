@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hemhaw.arrays import Floats
+from hemhaw.audio.clock import CountedClock
 from hemhaw.audio.decode import BLOCK, read_blocks, resample_blocks
 from hemhaw.audio.utterances import recording_blocks
 from hemhaw.corpora.archives import visible_files
@@ -25,7 +26,7 @@ PathName = str | os.PathLike[str]
 @dataclass(frozen=True)
 class Source:
     name: str
-    blocks: Callable[[], Iterator[Floats]]
+    blocks: Callable[[CountedClock | None], Iterator[Floats]]
     path: Path | None = None
     """None for a command in wav.scp."""
     utterances: tuple[Utterance, ...] = ()

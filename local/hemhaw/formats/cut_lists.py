@@ -1,6 +1,5 @@
 """A label file as a list of what to cut or count: whose rows it holds, and what each of them means."""
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -49,12 +48,16 @@ class CutList:
         stems, stem = {as_id(path.stem) for path in media}, as_id(self.path.stem)
         others = self.file.media_names
         if not others and stem not in stems:
-            folders = {self.path.parent, *(path.parent for path in media)}
-            beside = (Path(name) for folder in folders for name in os.listdir(folder))  # noqa: PTH208 (names alone)
-            others = [path.stem for path in beside if is_media(path) and as_id(path.stem) == stem]
+            others = [path.stem for path in self.recordings_called(stem, media)]
         if others and not stems.intersection(map(as_id, others)):
             raise self.refusal(media, others)
         return list(self.file.labels)
+
+    def recordings_called(self, name: str, media: Sequence[Path]) -> list[Path]:
+        """Those of that name which lie beside the list, or beside `media`."""
+        folders = dict.fromkeys(path.parent for path in (self.path, *media))
+        beside = (path for folder in folders for path in sorted(folder.iterdir()))
+        return [path for path in beside if is_media(path) and as_id(path.stem) == as_id(name)]
 
     def refusal(self, media: Sequence[Path], others: Iterable[str] = ()) -> HemhawError:
         theirs = ", ".join(sorted(map(as_id, others or self.file.labels))[:5])

@@ -28,33 +28,43 @@ class Tier(NamedTuple):
     name: str
     size: Value
     intervals: list[Interval]
+    """On a tier of points, each starts and ends with the same value."""
+    extent: list[Value]
+    has_points: bool
+
+
+class Grid(NamedTuple):
+    extent: list[Value]
+    tiers: list[Tier]
 
 
 def interval_tiers(text: str, name: str) -> list[Tier]:
+    return [tier for tier in read_grid(text, name).tiers if not tier.has_points]
+
+
+def read_grid(text: str, name: str) -> Grid:
     """`name` is the file's, for error messages."""
     values = (match for match in _VALUE.finditer(text) if match.lastindex)
     try:
-        _, kind, _, _, count = _take(values, 5)
+        _, kind, *extent, count = _take(values, 5)
         if _string(kind) != "TextGrid":
             raise ValueError
-        tiers = [tier for _ in range(int(count[0])) if (tier := _tier(values, name))]
+        tiers = [_tier(values, name) for _ in range(int(count[0]))]
     except (StopIteration, ValueError):
         raise HemhawError(f"{name}: not a TextGrid in text form, or cut short") from None
     if next(values, None):
         raise HemhawError(f"{name}: holds more tiers or intervals than its `size` lines say")
-    return tiers
+    return Grid(extent, tiers)
 
 
-def _tier(values: Iterator[Value], name: str) -> Tier | None:
-    kind, title, _, _, size = _take(values, 5)
-    if _string(kind) == "TextTier":
-        _take(values, 2 * int(size[0]))
-        return None
-    if _string(kind) != "IntervalTier":
+def _tier(values: Iterator[Value], name: str) -> Tier:
+    kind, title, *extent, size = _take(values, 5)
+    if _string(kind) not in ("IntervalTier", "TextTier"):
         raise ValueError
-    tier = Tier(_string(title), size, [])
+    tier = Tier(_string(title), size, [], extent, _string(kind) == "TextTier")
     for number in range(1, int(size[0]) + 1):
-        start, end, label = _take(values, 3)
+        *times, label = _take(values, 2 if tier.has_points else 3)
+        start, end = times[0], times[-1]
         span = make_span(f"{name}: interval {number} of {tier.name!r}", start[0], _string(label), end=end[0])
         tier.intervals.append(Interval(span, start, end, label))
     return tier

@@ -16,7 +16,26 @@ _unfinished: dict[Path, None] = {}
 """Files and new folders that must go if the process is stopped, in the order of their making."""
 
 
-def check_output(path: Path, force: bool, inputs: Iterable[Path] = (), recordings: Iterable[Path] = ()) -> None:
+class FileSet:
+    """Files, under whatever names and links they are met."""
+
+    def __init__(self, paths: Iterable[Path | None] = ()) -> None:
+        self._identities = set(map(self._identity, filter(None, paths))) - {None}
+
+    def __contains__(self, path: Path) -> bool:
+        return self._identity(path) in self._identities
+
+    @staticmethod
+    def _identity(path: Path) -> tuple[int, int] | None:
+        with suppress(OSError, ValueError):
+            return (status := path.stat()).st_dev, status.st_ino
+        return None
+
+
+NO_FILES = FileSet()
+
+
+def check_output(path: Path, force: bool, inputs: FileSet = NO_FILES, recordings: FileSet = NO_FILES) -> None:
     """Call this before the work starts, so that a refusal comes at once. `force` does not reach `recordings`."""
     if path.is_dir():
         raise HemhawError(f"{path} is a folder; give a file name")
@@ -24,23 +43,17 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = (), recording
         raise HemhawError(f"can't write {path}: there is no folder {path.parent}")
     if not path.is_file():
         return
-    if _is_among(path, recordings):
+    if path in recordings:
         raise HemhawError(f"{path} is an input recording, which hemhaw never overwrites; give another name")
     if not force:
-        raise HemhawError(
-            f"{path} {'is an input' if _is_among(path, inputs) else 'exists'}; pass --force to overwrite it"
-        )
+        raise HemhawError(f"{path} {'is an input' if path in inputs else 'exists'}; pass --force to overwrite it")
 
 
-def check_text_output(path: Path, force: bool, inputs: Iterable[Path] = (), recordings: Iterable[Path] = ()) -> None:
+def check_text_output(path: Path, force: bool, inputs: FileSet = NO_FILES, recordings: FileSet = NO_FILES) -> None:
     """As `check_output`. Text replaces no recording at all, since a command in wav.scp does not say which it reads."""
-    if path.is_file() and is_media(path.resolve()) and not _is_among(path, recordings := list(recordings)):
+    if path.is_file() and is_media(path.resolve()) and path not in recordings:
         raise HemhawError(f"{path} is a recording, which hemhaw never overwrites with text; give another name")
     check_output(path, force, inputs, recordings)
-
-
-def _is_among(path: Path, others: Iterable[Path]) -> bool:
-    return any(other.exists() and path.samefile(other) for other in others)
 
 
 def write_file(path: Path, data: bytes, force: bool) -> None:
@@ -51,12 +64,19 @@ def write_file(path: Path, data: bytes, force: bool) -> None:
 @contextmanager
 def writing(path: Path, force: bool) -> Iterator[IO[bytes]]:
     """A file that becomes `path` if the block succeeds. Without `force` that fails if the name has been taken."""
-    try:
+    with naming_faults(path):
         if path.exists() and not path.is_file():  # such as /dev/null
             with path.open("wb") as file:
                 yield file
         else:
             yield from _writing_beside(path.resolve(), force)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Turn what the system says while `path` is written into our error."""
+    try:
+        yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise HemhawError(f"can't write {path}: the disk is full ({error.strerror})") from None

@@ -4,9 +4,25 @@ import os
 from collections.abc import Iterable, Iterator
 from json import detect_encoding
 from pathlib import Path
+from typing import NamedTuple
 
 from hemhaw.errors import HemhawError
 from hemhaw.formats.limits import MAX_TEXT_BYTES, MIB
+
+_MARK = "\ufeff"
+_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # Python's own marks lose the byte order
+
+
+class ExactText(NamedTuple):
+    """A file's text with its line ends as they are, and how to write it back as it was saved."""
+
+    text: str
+    encoding: str
+    mark: str
+    """The byte order mark, if the file has one."""
+
+    def encode(self, text: str) -> bytes:
+        return (self.mark + text).encode(self.encoding)
 
 
 def decode(data: bytes, name: str) -> str:
@@ -34,6 +50,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except OSError as error:
         raise HemhawError(f"{path}: {error.strerror}") from None
     raise HemhawError(f"{path}: larger than the limit of {limit / MIB:.0f} MiB for such a file")
+
+
+def read_exactly(path: Path, limit: int) -> ExactText:
+    data = read_bytes(path, limit)
+    marked = next((name for name in _ENCODINGS if data.startswith(_MARK.encode(name))), None)
+    return ExactText(decode(data, str(path)), marked or detect_encoding(data), _MARK if marked else "")
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

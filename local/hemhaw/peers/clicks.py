@@ -8,7 +8,7 @@ from scipy.signal import correlate
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE
-from hemhaw.editing.edits import Piece
+from hemhaw.cutting.edits import Piece
 
 NEAR = RATE // 50
 PROBE, SEARCH = RATE // 2, RATE // 4

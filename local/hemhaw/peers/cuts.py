@@ -24,7 +24,7 @@ from hemhaw.arrays import Floats
 from hemhaw.audio.decode import read_mono
 from hemhaw.corpora.numbers import spell_numbers
 from hemhaw.corpora.transcripts import normalise
-from hemhaw.editing.edits import Edit, pieces, stretches
+from hemhaw.cutting.edits import Edit, pieces, stretches
 from hemhaw.formats.alignment import Alignment, read_alignments
 from hemhaw.formats.datadir import DataDir, read_data_dir
 from hemhaw.formats.spans import Span

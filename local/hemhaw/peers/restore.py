@@ -22,13 +22,13 @@ from hemhaw.corpora.numbers import spell_numbers
 from hemhaw.corpora.transcripts import normalise
 from hemhaw.detector.loading import load_detector
 from hemhaw.detector.sources import Source
-from hemhaw.editing.restore import plan_insertions
-from hemhaw.editing.restore_speech import speech_amounts
 from hemhaw.formats.alignment import Alignment, read_alignments
 from hemhaw.formats.datadir import read_data_dir
 from hemhaw.formats.fillers import language_fillers
 from hemhaw.formats.transcripts import read_transcript
 from hemhaw.formats.transcripts.words import Choice, Word
+from hemhaw.restoring.insertions import plan_insertions
+from hemhaw.restoring.speech import speech_amounts
 from hemhaw.scoring.events import judge
 from hemhaw.scoring.intervals import match_one_to_one
 from hemhaw.scoring.rates import Counts

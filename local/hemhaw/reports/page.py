@@ -25,6 +25,12 @@ def page_text(
 ) -> str:
     """`clips` are by recording's name and filler, and words are quoted only beside one. `unread` are names."""
     owners = {row.name: number for number, row in enumerate(rows)}
+    marks_clock = any(one.marks_clock for one in recordings)
+
+    def label_lines(recording: Recording, marks: Sequence[Mark]) -> list[str]:
+        labelled = Labelled(recording.label_name, [mark.span for mark in marks], marks_clock=marks_clock)
+        return labels_text([labelled], "csv").split("\n", 1)
+
     fillers, pauses = [], []
     for number, recording in enumerate(recordings):
         for mark in recording.fillers:
@@ -32,7 +38,7 @@ def page_text(
             fillers.append(
                 dict(zip(("start", "end", "type", "confidence"), mark.span, strict=True))
                 | {"recording": number, "owner": owners[mark.owner]}
-                | {"line": _label_lines(recording, [mark])[1]}
+                | {"line": label_lines(recording, [mark])[1]}
                 | ({"clipStart": clip.start, "clip": base64.b64encode(clip.mp3).decode()} if clip else {})
                 | ({"quote": mark.quote} if clip else {})
             )
@@ -42,10 +48,10 @@ def page_text(
         "key": hashlib.sha256(
             repr([(one.name, [mark.span for mark in one.fillers]) for one in recordings]).encode()
         ).hexdigest()[:16],
-        "header": _label_lines(recordings[0], [])[0],
+        "header": label_lines(recordings[0], [])[0],
         "recordings": [
             {"name": one.name, "duration": one.duration, "seconds": sum(one.seconds.values())}
-            | {"emptyLine": _label_lines(one, [])[1]}
+            | {"emptyLine": label_lines(one, [])[1]}
             for one in recordings
         ],
         "speakers": [{"name": row.name, "seconds": row.seconds} for row in rows if by_speaker],
@@ -68,7 +74,3 @@ def page_text(
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
-
-
-def _label_lines(recording: Recording, marks: Sequence[Mark]) -> list[str]:
-    return labels_text([Labelled(recording.label_name, [mark.span for mark in marks])], "csv").split("\n", 1)

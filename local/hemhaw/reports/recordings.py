@@ -39,6 +39,7 @@ class Recording:
     label_name: str
     """Its name in label files: the stem of its file."""
     duration: float
+    marks_clock: bool = False
     seconds: dict[str, float] = field(default_factory=dict)
     """How much of it each owner has."""
     fillers: list[Mark] = field(default_factory=list)

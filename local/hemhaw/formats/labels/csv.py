@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import LabelFile, Labelled, make_span
+from hemhaw.formats.labels.fields import PLAYER_CLOCK, LabelFile, Labelled, make_span
 from hemhaw.formats.labels.spreadsheets import check_times
 from hemhaw.formats.text import read_text
 
 COLUMNS = ("file", "start", "end", "type", "confidence")
-_READ = (*COLUMNS, "duration")
+_READ = (*COLUMNS, "duration", "clock")
 _OTHER_NAMES = {
     **dict.fromkeys(("recording", "recording id", "name", "filename", "file name", "file id", "audio"), "file"),
     **dict.fromkeys(("onset", "begin", "start time", "begin time"), "start"),
@@ -40,7 +40,8 @@ def read(path: Path, tier: str) -> LabelFile:
         if name.lower() in ("total", "sum") and row["start"] and not label:
             raise HemhawError(f"{where}: this looks like a row of totals; remove it")
         file.labels.setdefault(name, [])
-        file.has_names = "file" in row
+        file.has_names, file.looks_written = "file" in row, "confidence" in row
+        file.is_on_player_clock |= row.get("clock") == PLAYER_CLOCK
         times = {column: row.get(column, "") for column in ("end", "duration", "confidence")}
         if row["start"] or label or times["end"]:
             check_times(where, row["start"], times["end"] or times["duration"], label, is_european=delimiter == ";")
@@ -52,10 +53,11 @@ def read(path: Path, tier: str) -> LabelFile:
 def write(recordings: Sequence[Labelled]) -> str:
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(COLUMNS)
+    clock = [PLAYER_CLOCK] * any(one.marks_clock for one in recordings)
+    table.writerow([*COLUMNS, *["clock"] * len(clock)])
     for one in recordings:
         rows = [[f"{a:.3f}", f"{b:.3f}", as_text_cell(label), f"{score:.3f}"] for a, b, label, score in one.spans]
-        table.writerows([as_text_cell(one.name), *row] for row in rows or [["", "", "", ""]])
+        table.writerows([as_text_cell(one.name), *row, *clock] for row in rows or [["", "", "", ""]])
     return text.getvalue()
 
 
@@ -67,7 +69,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], str]]:
     """Each row's place, its cells by column, and the delimiter."""
     lines = io.StringIO(read_text(path)).readlines()
     try:
-        above, delimiter, columns = _header(path, lines)
+        above, delimiter, columns = find_header(path, lines)
         table = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
         for row in table:
             where, cells = f"{path}:{above + table.line_num}", [cell.strip() for cell in row]
@@ -83,7 +85,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], str]]:
         raise HemhawError(f"{path}: not a readable table ({error})") from None
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter that makes it one, and its columns."""
     for number, line in enumerate(lines[:HEADER_WITHIN], 1):
         for delimiter in ",;\t|":

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import LabelFile, Labelled, Labels, make_span
+from hemhaw.formats.labels.fields import PLAYER_CLOCK, LabelFile, Labelled, Labels, make_span
 from hemhaw.formats.labels.tiers import confidence_tier, filler_tiers, from_tiers
 from hemhaw.formats.limits import MAX_LABEL_BYTES
 from hemhaw.formats.spans import Span
@@ -25,13 +25,19 @@ _DOCUMENT = {
 
 
 def read(path: Path, tier: str) -> LabelFile:
+    document, tiers = read_document(path)
+    file = from_tiers(path, tiers, tier)
+    file.media_names = list(filter(None, map(media_name, document.iterfind("HEADER/MEDIA_DESCRIPTOR"))))
+    return file
+
+
+def read_document(path: Path) -> tuple[Element, Labels]:
+    """The XML, and the spans of each tier that has times."""
     try:
         document = fromstring(read_text(path, MAX_LABEL_BYTES).lstrip())
         if document.tag != "ANNOTATION_DOCUMENT":
             raise HemhawError(f"{path}: not an ELAN file")
-        file = from_tiers(path, _tiers(path, document), tier)
-        file.media_names = list(filter(None, map(_media_name, document.iterfind("HEADER/MEDIA_DESCRIPTOR"))))
-        return file
+        return document, _tiers(path, document)
     except ParseError as error:
         raise HemhawError(f"{path}: not an ELAN file, or cut short ({error})") from None
     except (KeyError, ValueError, OverflowError, RecursionError) as error:
@@ -47,7 +53,7 @@ def _tiers(path: Path, document: Element) -> Labels:
             return times(by_id[annotation.attrib["ANNOTATION_REF"]])
         return [slots[annotation.attrib[f"TIME_SLOT_REF{side}"]] for side in (1, 2)]
 
-    origin = _origin(path, document)
+    origin = origin_milliseconds(path, document)
     tiers: Labels = {}
     for tier in document.iter("TIER"):
         annotations = tier.findall("ANNOTATION/*")
@@ -61,14 +67,14 @@ def _tiers(path: Path, document: Element) -> Labels:
     return tiers
 
 
-def _media_name(descriptor: Element) -> str:
+def media_name(descriptor: Element) -> str:
     return PureWindowsPath(unquote(descriptor.get("MEDIA_URL", ""))).stem  # it takes both kinds of slash
 
 
-def _origin(path: Path, document: Element) -> int:
+def origin_milliseconds(path: Path, document: Element) -> int:
     """The millisecond of the recording at which the annotations' clock starts, if ELAN has synchronised its media."""
     media = document.findall("HEADER/MEDIA_DESCRIPTOR")
-    named = [one for one in media if _media_name(one) == path.stem]
+    named = [one for one in media if media_name(one) == path.stem]
     origins = {int(one.get("TIME_ORIGIN", 0)) for one in named or media}
     if len(origins) > 1:
         raise HemhawError(f"{path}: its media files have different offsets (TIME_ORIGIN); link only the one to be used")
@@ -109,6 +115,8 @@ def write(recordings: Sequence[Labelled]) -> str:
                 labels, "ALIGNABLE_ANNOTATION", label, TIME_SLOT_REF1=slot(start), TIME_SLOT_REF2=slot(end)
             )
             annotate(scores, "REF_ANNOTATION", f"{confidence:.3f}", ANNOTATION_REF=parent)
+    if recordings[0].marks_clock:
+        SubElement(document, "TIER", TIER_ID=PLAYER_CLOCK, LINGUISTIC_TYPE_REF="filler")
     link = "Symbolic_Association"
     SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="filler", TIME_ALIGNABLE="true")
     SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="score", TIME_ALIGNABLE="false", CONSTRAINTS=link)

@@ -13,10 +13,12 @@ from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.spans import Span
 
 Labels = dict[str, list[Span]]
+PLAYER_CLOCK = "player's clock"
+"""The mark that tells a list from one of hemhaw 0.1.0, for the few recordings in which that makes a difference."""
 NO_VALUE = ("", "na", "<na>")
 _SILENCE = re.compile(r"[<\[!]?(sil|sp|silence|silent)[>\]]?|<(eps|/?s|p:)>", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?|(?(1)\d(?:[.,]\d+)?|(?!)))")  # Teams writes 0:0:1.2
 
 
 @dataclass
@@ -35,6 +37,13 @@ class LabelFile:
     """The file and line of each span, in formats that people edit by the row."""
     doubts: dict[str, str] = field(default_factory=dict)
     """For each recording, the first row with a mark that may or may not be meant to spare it."""
+    is_on_player_clock: bool = False
+    looks_written: bool = False
+    """Whether it has the form in which hemhaw writes it, rather than one in which a person would type it."""
+
+    @property
+    def may_be_from_0_1(self) -> bool:
+        return self.looks_written and not self.is_on_player_clock
 
     def add(self, name: str, span: Span, where: str, cells: Mapping[str, str]) -> None:
         """Add a row whose other `cells` may hold a person's marks."""
@@ -54,6 +63,7 @@ class Labelled(NamedTuple):
     spans: Sequence[Span]
     duration: float = 0.0
     media: Path | None = None
+    marks_clock: bool = False
 
     def rounded(self) -> "Labelled":
         """In order of time, and in plain floats with three decimals."""

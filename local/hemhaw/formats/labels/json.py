@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import LabelFile, Labelled, make_span, number
+from hemhaw.formats.labels.fields import PLAYER_CLOCK, LabelFile, Labelled, make_span, number
 from hemhaw.formats.limits import MAX_LABEL_BYTES
 from hemhaw.formats.text import read_text
 
@@ -20,6 +20,7 @@ def read(path: Path, tier: str) -> LabelFile:
             if not isinstance(name := recording["name"], str) or not name.strip():
                 raise HemhawError(f"{path}: a recording's name is missing")
             file.labels.setdefault(name, [])
+            file.is_on_player_clock |= recording.get("clock") == PLAYER_CLOCK
             if duration := recording.get("duration"):
                 file.durations[name] = number(str(duration), "the duration", str(path))
             for place, filler in enumerate(recording["fillers"], 1):
@@ -33,6 +34,7 @@ def read(path: Path, tier: str) -> LabelFile:
 
 def _add(file: LabelFile, name: str, where: str, filler: Any) -> None:
     start, end, confidence = str(filler["start"]), str(filler["end"]), str(filler.get("confidence") or "")
+    file.looks_written |= bool(confidence)
     others = {key.lower(): str(value) for key, value in filler.items() if key not in KEYS and value is not None}
     file.add(name, make_span(where, start, str(filler["type"] or ""), end=end, confidence=confidence), where, others)
 
@@ -44,6 +46,7 @@ def write(recordings: Sequence[Labelled]) -> str:
             "duration": one.duration or None,
             "fillers": [dict(zip(KEYS, span, strict=True)) for span in one.spans],
         }
+        | ({"clock": PLAYER_CLOCK} if one.marks_clock else {})
         for one in recordings
     ]
     return json.dumps({"recordings": entries}, ensure_ascii=False, indent=2) + "\n"

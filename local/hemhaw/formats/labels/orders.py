@@ -102,4 +102,6 @@ def label_with(label: str, cells: Mapping[str, str]) -> tuple[str, str]:
     # A filler that is to be cut stays a filler, whose edges are still to be found.
     if action != own.action and not (action == "cut" and not own.action and label and names_filler(label)):
         label = f"{action} {own.filler_type if own.is_listing else own.note}".strip()
+    if action == "mute" and cells.get("channel") and "(channel" not in label:
+        label += f" (channel {cells['channel']})"
     return label, doubt

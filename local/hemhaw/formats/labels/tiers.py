@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hemhaw.errors import HemhawError
-from hemhaw.formats.labels.fields import LabelFile, Labels, composed, number
+from hemhaw.formats.labels.fields import PLAYER_CLOCK, LabelFile, Labels, composed, number
 from hemhaw.formats.labels.orders import order_in
 from hemhaw.formats.spans import Span
 
@@ -15,7 +15,7 @@ _EVIDENT = (r"(fillers?|filled[ _-]?pauses?)( \d+)?", r"(.* - )?words?")
 
 def from_tiers(path: Path, tiers: Labels, wanted: str) -> LabelFile:
     """The spans on the tiers named in `wanted`, or else on the evident ones."""
-    spans = []
+    spans, is_marked = [], tiers.pop(PLAYER_CLOCK, None) is not None
     # ELAN starts every file with an empty tier of that name.
     used = [name for name in tiers if tiers[name] or name != "default" or name == wanted] or list(tiers)
     for name in (chosen := choose_tiers(str(path), used, wanted, _EVIDENT)):
@@ -24,7 +24,9 @@ def from_tiers(path: Path, tiers: Labels, wanted: str) -> LabelFile:
             spans.append(span._replace(confidence=number(scores.get(span[:2]) or "1", "a confidence", str(path))))
     others = (name for name in tiers if name not in chosen and not re.fullmatch(_EVIDENT[1], name, re.IGNORECASE))
     spared = [span for name in others for span in tiers[name] if order_in(span.label) == ("keep", "")]
-    return LabelFile({path.stem: spans}, has_names=False, spared=spared)
+    file = LabelFile({path.stem: spans}, has_names=False, spared=spared, is_on_player_clock=is_marked)
+    file.looks_written = any(confidence_tier(name) in tiers for name in chosen)
+    return file
 
 
 def choose_tiers(file: str, tiers: Sequence[str], wanted: str, evident: Sequence[str]) -> list[str]:

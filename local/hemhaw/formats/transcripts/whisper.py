@@ -8,7 +8,7 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -48,6 +48,26 @@ class _View(NamedTuple):
 
 def read(text: str, name: str, choice: Choice) -> Layout:
     root = parse(text, name)
+    words, views = _views(text, name, root)
+    language = root.members.get("result", root).members.get("language", root).value
+    return Layout([Track(words, partial(_edits, text, words, views))], language if isinstance(language, str) else "")
+
+
+def text_removals(text: str, name: str, root: Node, is_gone: Callable[[Word], bool]) -> Iterator[Edit]:
+    """Take words out of the running texts, so that those agree with the lists that they are taken out of."""
+    words, views = _views(text, name, root)
+    gone = [number for number, word in enumerate(words) if is_gone(word)]
+    for view in (view for view in views if view.words and gone):
+        places = _corresponding(words, view.words)
+        for number in gone:
+            word = view.words[index := places[number][0]]
+            if view.entries[index] is None and _key(word) == _key(words[number]):
+                is_spaced = text[word.first - 1] == " "
+                yield Edit(word.first - is_spaced, word.last + (not is_spaced and text[word.last] == " "), "")
+
+
+def _views(text: str, name: str, root: Node) -> tuple[list[Word], list[_View]]:
+    """The words with the finest times, and all the views."""
     top = root.members
     lists = [top[key].items for key in _WORD_LISTS if key in top]
     segments = next((top[key] for key in _SEGMENTS if key in top), root).items
@@ -69,9 +89,7 @@ def read(text: str, name: str, choice: Choice) -> Layout:
     if "text" in top and isinstance(top["text"].value, str):
         whole.add(_running(text, top["text"], (0.0, 0.0)))
     leading = listed if listed.words and not any(finest.entries) else finest
-    language = top.get("result", root).members.get("language", root).value
-    edits = partial(_edits, text, leading.words, [finest, by_segment, listed, whole])
-    return Layout([Track(leading.words, edits)], language if isinstance(language, str) else "")
+    return leading.words, [finest, by_segment, listed, whole]
 
 
 def _times(node: Node, where: str) -> Times | None:
@@ -127,9 +145,13 @@ def _edits(text: str, leading: list[Word], views: list[_View], insertions: Seque
     return [edit for _, edit in edits]
 
 
+def _key(word: Word) -> str:
+    return re.sub(r"\W", "", word.text.lower())
+
+
 def _corresponding(words: list[Word], others: list[Word]) -> list[tuple[int, int]]:
     """For each word, the others that it starts and ends in. Views differ where someone has corrected only one."""
-    keys = [[re.sub(r"\W", "", word.text.lower()) for word in side] for side in (words, others)]
+    keys = [list(map(_key, side)) for side in (words, others)]
     if keys[0] == keys[1]:
         return [(index, index) for index in range(len(words))]
     places = []

@@ -83,8 +83,9 @@ def in_order(words: Sequence[Word], insertion: Insertion) -> tuple[float, float]
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
+    """An edit inside a stretch that another removes is dropped."""
     pieces, done = [], 0
-    for first, last, replacement in sorted(edits, key=lambda edit: edit.first):
-        pieces += [text[done:first], replacement]
-        done = last
+    for first, last, replacement in sorted(edits, key=lambda edit: (edit.first, bool(edit.text))):
+        pieces += [text[done:first], replacement] if first >= done else []
+        done = max(done, last)
     return "".join([*pieces, text[done:]])

@@ -9,10 +9,10 @@ import numpy as np
 
 from hemhaw.arrays import Floats
 from hemhaw.corpora.transcripts import normalise
-from hemhaw.editing.restore_places import find_places
 from hemhaw.formats.fillers import FillerList
 from hemhaw.formats.spans import Span
 from hemhaw.formats.transcripts.words import UNSPACED, Insertion, Word
+from hemhaw.restoring.places import find_places
 from hemhaw.scoring.intervals import as_intervals, in_order
 
 REACH = 5.0  # seconds; a filler further than this from every word is in a stretch that was not transcribed

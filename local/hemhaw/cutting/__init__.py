@@ -1,0 +1,1 @@
+"""Cutting fillers out of recordings: where, and on which tracks."""

@@ -1,0 +1,110 @@
+"""One or more recordings as the tracks of one timeline, and one pass over their sound."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from hemhaw.arrays import Floats
+from hemhaw.audio.activity import HOP, levels
+from hemhaw.audio.clock import CountedClock
+from hemhaw.audio.decode import BLOCK, RATE, probed_blocks
+from hemhaw.audio.music import MusicMeter
+from hemhaw.audio.recording import Recording, probe
+from hemhaw.audio.tracks import side_by_side
+from hemhaw.errors import HemhawError
+from hemhaw.formats.labels import as_id
+from hemhaw.formats.limits import MAX_CHANNELS
+
+FRAMES_PER_BLOCK = BLOCK // HOP
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Member:
+    """A recording of the production. The fields after its name are known once it has been heard."""
+
+    recording: Recording
+    name: str
+    """What a cut list calls it."""
+    sound_seconds: float = 0.0
+    """Of its longest sound track."""
+    clock: CountedClock = field(default_factory=CountedClock)
+    peaks: Floats = field(default_factory=lambda: np.zeros(1))
+    """The largest sample of each channel."""
+
+    @property
+    def duration(self) -> float:
+        """Of its longest track, sound or picture."""
+        return max([self.sound_seconds, *(self.recording.survey(one.stream).end for one in self.recording.pictures)])
+
+
+class Production:
+    def __init__(self, paths: Sequence[Path], names: Sequence[str] = ()) -> None:
+        """By default a member's name is its file's stem, with the suffix if another has that stem too."""
+        for path in paths:
+            if not path.is_file():
+                raise HemhawError(f"{path}: {'is not a file' if path.exists() else 'does not exist'}")
+        stems = Counter(as_id(path.stem) for path in paths)
+        names = names or [as_id(path.stem if stems[as_id(path.stem)] == 1 else path.name) for path in paths]
+        if len(set(names)) < len(names):
+            raise HemhawError(f"two of the files are called {Counter(names).most_common(1)[0][0]}; rename one")
+        self.members = [Member(probe(path), name) for path, name in zip(paths, names, strict=True)]
+        self._counts = [member.recording.channels for member in self.members]
+        self.channels = sum(self._counts)
+        if self.channels > MAX_CHANNELS:
+            raise HemhawError(f"the files have {self.channels} channels, and the limit is {MAX_CHANNELS}")
+        self.music = MusicMeter(self.channels)
+        self.heard_seconds = 0.0
+        self._levels: list[Floats] = []
+        starts = [seconds for one in self.members if (seconds := one.recording.time_reference_seconds)]
+        if starts and max(starts) - min(starts) > 0.1:
+            log.warning("the files' start times differ by %.1f s, but they are taken to start together", np.ptp(starts))
+
+    @property
+    def name(self) -> str:
+        return ", ".join(member.recording.name for member in self.members)
+
+    @property
+    def duration(self) -> float:
+        return max(member.duration for member in self.members)
+
+    def channel_ranges(self) -> list[range]:
+        """Each member's channels among the production's, which are counted from 0."""
+        firsts = accumulate(self._counts, initial=0)
+        return [range(first, first + count) for first, count in zip(firsts, self._counts, strict=False)]
+
+    def blocks(self) -> Iterator[Floats]:
+        """16 kHz blocks (channels, samples) of all the members."""
+        for block in side_by_side([self._member_blocks(member) for member in self.members], self._counts, BLOCK):
+            yield np.ascontiguousarray(block.T)
+
+    def _member_blocks(self, member: Member) -> Iterator[Floats]:
+        count, clock = 0, CountedClock()
+        for block in probed_blocks(member.recording, clock):
+            count += block.shape[1]
+            if member.recording.sound[1:]:
+                member.peaks = np.maximum(member.peaks, np.abs(block).max(axis=1))
+            yield block.T
+        member.sound_seconds, member.clock = count / RATE, clock
+
+    def metered_blocks(self) -> Iterator[Floats]:
+        """As `blocks`, noting on the way all that planning needs: the level in each 10 ms, and where there is music."""
+        for block in self.blocks():
+            self._levels.append(np.array([levels(channel) for channel in block], np.float16))
+            self.music.add(block)
+            self.heard_seconds += block.shape[1] / RATE
+            yield block
+
+    def measure(self, with_levels: bool) -> None:
+        deque(self.metered_blocks() if with_levels else self.blocks(), maxlen=0)
+
+    def levels(self, first: int, stop: int) -> Floats:
+        """(channels, frames) in dB, from frame `first` to frame `stop` or the last that has been heard."""
+        skipped = min(first // FRAMES_PER_BLOCK, len(self._levels) - 1)
+        held = np.concatenate(self._levels[skipped : stop // FRAMES_PER_BLOCK + 1], axis=1, dtype=np.float32)
+        return held[:, first - skipped * FRAMES_PER_BLOCK : stop - skipped * FRAMES_PER_BLOCK]

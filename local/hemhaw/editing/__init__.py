@@ -1,1 +1,0 @@
-"""Changing recordings and transcripts by what was detected in them."""

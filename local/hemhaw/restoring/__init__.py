@@ -1,0 +1,1 @@
+"""Putting fillers back into a transcript that lacks them."""
