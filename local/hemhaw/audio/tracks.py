@@ -21,7 +21,7 @@ GAP_SECONDS = 0.1  # timestamps may jitter by less, above all in browsers' recor
 ROUNDING_SECONDS = 0.002  # Matroska's are in milliseconds
 LENGTH_TOLERANCE_SECONDS = 0.5
 # Sound that drifts from its timestamps is stretched by up to 0.5% to follow them. Until it drifts, no sample changes.
-FOLLOW_DRIFT = {"min_comp": "0.025", "max_soft_comp": "0.005", "min_hard_comp": "0.3"}
+FOLLOW_DRIFT = {"min_comp": "0.012", "max_soft_comp": "0.005", "min_hard_comp": "0.3"}
 SAMPLE_FORMATS = {np.float32: "flt", np.float64: "dbl"}
 log = logging.getLogger(__name__)
 

@@ -117,11 +117,14 @@ def retimed_chapters(source: InputContainer, retimed: Retiming) -> list["Chapter
     return chapters
 
 
-def file_tags(recording: Recording, format: Format, chapters: list["Chapter"]) -> dict[str, str]:
+def file_tags(recording: Recording, format: Format, chapters: list["Chapter"], rate: int) -> dict[str, str]:
+    """`rate` is the output's sample rate."""
     tags = lasting_tags(recording.tags)
+    if (start := recording.time_reference_seconds) is not None:
+        tags |= {key: str(round(start * rate)) for key in tags if key.lower() == "time_reference"}
     if recording.timecode and not any(key.lower() == "timecode" for key in tags):
         tags["timecode"] = recording.timecode  # it may be in a camera's data track, which is left out
-    for number, chapter in enumerate(chapters if format.muxer == "flac" else ()):  # which FFmpeg reads, but won't write
+    for number, chapter in enumerate(chapters if format.has_comments else ()):
         minutes, milliseconds = divmod(round(chapter["start"] * (chapter["time_base"] or 1) * 1000), 60_000)
         tags[f"CHAPTER{number:03}"] = f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
         tags[f"CHAPTER{number:03}NAME"] = chapter["metadata"].get("title", "")

@@ -16,7 +16,8 @@ from hemhaw.cutting.render import broadcast_wav
 from hemhaw.cutting.render.extras import cover_packets, file_tags, retimed_chapters, subtitle_packets
 from hemhaw.cutting.render.formats import FORMATS, LOSSY, Format
 from hemhaw.cutting.render.losses import lost_parts
-from hemhaw.cutting.render.picture import PictureGrewError, Size, picture_packets
+from hemhaw.cutting.render.picture import PictureGrewError, picture_packets
+from hemhaw.cutting.render.picture_encoder import Size
 from hemhaw.cutting.render.sound import sound_packets
 from hemhaw.errors import HemhawError
 from hemhaw.threads import made_ahead
@@ -69,10 +70,8 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
         is_mixed = recording.sound[1:] and not format.holds_tracks
         retimed = Retiming(feed.all_edits() if has_times or is_mixed else [])
         chapters = retimed_chapters(source, retimed)
-        tags = file_tags(recording, format, chapters)
-        output = stack.enter_context(open_output(file, format.muxer, _muxer_options(format, tags)))
-        output.metadata.update(tags)
-        output.set_chapters(chapters if format.muxer not in ("wav", "flac") else [])
+        output = stack.enter_context(open_output(file, format.muxer, _muxer_options(format, recording.tags)))
+        output.set_chapters([] if format.has_comments else chapters)
         encoded = []
         for picture in pictures:
             track = cast(av.VideoStream, stack.enter_context(recording.open()).streams[picture.stream])
@@ -81,6 +80,7 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
             encoded.append(sound_packets(member, group, source, output, format, feed))
         tracks = [subtitle_packets(stack.enter_context(recording.open()), output, format, retimed)] if has_times else []
         tracks.insert(0, cover_packets(source, output, format))
+        output.metadata.update(file_tags(recording, format, chapters, output.streams.audio[0].rate))
         output.start_encoding()
         tracks += [stack.enter_context(closing(made_ahead(one))) for one in encoded] if encoded[1:] else encoded
         for packets in heapq.merge(*(filter(None, track) for track in tracks), key=_first_second):

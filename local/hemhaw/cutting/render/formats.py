@@ -21,6 +21,11 @@ class Format(NamedTuple):
         return self.muxer in ("mp4", "mov", "matroska", "webm", "mpegts")
 
     @property
+    def has_comments(self) -> bool:
+        """Whether chapters are tags. FFmpeg writes none into FLAC, and into Ogg often a second late."""
+        return self.muxer in ("flac", "ogg", "opus")
+
+    @property
     def is_matroska(self) -> bool:
         return self.muxer in ("matroska", "webm")
 

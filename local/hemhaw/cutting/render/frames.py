@@ -1,5 +1,6 @@
 """Which frames of a video track stay, and when they are shown, so that the picture follows the sound."""
 
+import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from hemhaw.audio.recording import Survey
 
 FASTEST_FRAME_RATE = 240
 FINE_GRID = Fraction(1000)  # steps a second, for frames that keep to no rate
+TICKS_PER_SECOND = 10_000  # at least
 ROUNDING_SECONDS = 0.002  # Matroska's timestamps are in milliseconds, and QuickTime's often in 600ths
 
 
@@ -25,6 +27,18 @@ class Timing(NamedTuple):
     end: float
     is_steady: bool
     """Whether every step has a frame."""
+
+    @property
+    def time_base(self) -> Fraction:
+        """A whole part of a step, and fine enough to place the origin."""
+        return Fraction(1, self.grid.numerator * math.ceil(TICKS_PER_SECOND / self.grid.numerator))
+
+    @property
+    def frame_steps(self) -> int:
+        return max(1, round(self.grid / self.rate))
+
+    def ticks(self, steps: int) -> int:
+        return int(steps / self.grid / self.time_base)
 
 
 def timing_of(source: av.VideoStream, survey: Survey, is_interlaced: bool) -> Timing:
@@ -49,11 +63,11 @@ def _keeps_to(times: Floats, rate: Fraction) -> bool:
 
 
 def follow_cuts(frames: Iterable[av.VideoFrame], timing: Timing, cuts: Floats) -> Iterator[av.VideoFrame]:
-    """The frames that remain, each with its step of the grid as its timestamp. `cuts` is (count, 2), in seconds.
+    """The frames that remain, with their new timestamps. `cuts` is (count, 2), in seconds.
 
     It is the total removed so far that is rounded to whole steps, not each cut, so errors never add up.
     """
-    steps, frame_steps = float(timing.grid), max(1, round(timing.grid / timing.rate))
+    steps, frame_steps = float(timing.grid), timing.frame_steps
     removed = np.round(np.r_[0, np.cumsum(cuts[:, 1] - cuts[:, 0])] * steps)
     joins = np.maximum.accumulate(np.round((cuts[:, 0] - timing.origin) * steps) - removed[:-1])
     ends = joins + removed[1:]
@@ -68,16 +82,17 @@ def follow_cuts(frames: Iterable[av.VideoFrame], timing: Timing, cuts: Floats) -
         time = time + 1 / float(timing.rate) if frame.time is None else frame.time
         # Frames inside a cut all land on its join. The last one stays, as it may be a slide that is held for long.
         if (at := place(time)) > held_at and held:
-            yield _placed(held, held_at, at - held_at, timing.grid)
+            yield _placed(held, held_at, at - held_at, timing)
         held, held_at = frame, max(at, held_at)
     last_at = place(timing.end) - frame_steps
     if held and (last_at + frame_steps > held_at or not held_at or timing.end <= time):
-        yield _placed(held, held_at, frame_steps, timing.grid)
+        yield _placed(held, held_at, frame_steps, timing)
         if last_at >= held_at + frame_steps:  # not every format can say how long its last frame is held
-            yield _placed(held, last_at, frame_steps, timing.grid)
+            yield _placed(held, last_at, frame_steps, timing)
 
 
-def _placed(frame: av.VideoFrame, step: int, steps: int, grid: Fraction) -> av.VideoFrame:
-    frame.pts, frame.time_base, frame.duration = step, 1 / grid, steps
+def _placed(frame: av.VideoFrame, step: int, steps: int, timing: Timing) -> av.VideoFrame:
+    frame.pts = max(timing.ticks(step) + round(timing.origin / timing.time_base), 0)
+    frame.time_base, frame.duration = timing.time_base, timing.ticks(steps)
     frame.pict_type = PictureType.NONE  # or the encoder would copy the input's choice of key frames
     return frame

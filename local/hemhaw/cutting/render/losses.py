@@ -13,7 +13,16 @@ from hemhaw.cutting.render.broadcast_wav import extra_chunks
 from hemhaw.cutting.render.formats import Format, lasting_tags
 
 # These tell of the file or its tracks, and not of the recording.
-_BOOKKEEPING = ("creation_time", "handler_name", "language", "encoded_by", "timecode", "coding_history", "id3v2_priv")
+_BOOKKEEPING = (
+    "creation_time",
+    "handler_name",
+    "language",
+    "encoded_by",
+    "timecode",
+    "coding_history",
+    "time_reference",
+    "id3v2_priv",
+)
 
 
 def lost_parts(recording: Recording, file: IO[bytes], format: Format) -> list[str]:
@@ -22,15 +31,17 @@ def lost_parts(recording: Recording, file: IO[bytes], format: Format) -> list[st
     with recording.open() as source, open_container(file, "the output") as output:
         had, has = _parts(source), _parts(output)
         values = {value for owner in (output, *output.streams) for value in owner.metadata.values()}
-        has_timecode = any(key.lower() == "timecode" for owner in (output, *output.streams) for key in owner.metadata)
+        keys = {key.lower() for owner in (output, *output.streams) for key in owner.metadata}
     if not format.holds_tracks:
         has["audio tracks"] = len(recording.sound)  # they are mixed
     lost = [f"{had[kind] - has[kind]} of the input's {had[kind]} {kind}" for kind in had if has[kind] < had[kind]]
     tags = [key for key, value in lasting_tags(recording.tags).items() if value and value not in values]
     if tags := [key for key in tags if not key.lower().startswith(_BOOKKEEPING)]:
         lost.append(f"the tags {', '.join(tags)}")
-    if recording.timecode and not has_timecode and recording.pictures and format.picture:
+    if recording.timecode and "timecode" not in keys and recording.pictures and format.picture:
         lost.append("the timecode")
+    if recording.time_reference_seconds and "time_reference" not in keys:
+        lost.append("the start time")
     if format.muxer != "wav" and any(chunk.name == b"iXML" for chunk in extra_chunks(recording)):
         lost.append("the recorder's iXML notes")
     return lost

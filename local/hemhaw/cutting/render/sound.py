@@ -100,7 +100,8 @@ def _add_stream(
     elif codec in LOSSY:
         stream.bit_rate = _bit_rate(source, codec, recording)
     stream.disposition = source.disposition
-    stream.metadata.update(lasting_tags(source.metadata))
+    if recording.format != "ogg":  # whose track holds the tags of the file
+        stream.metadata.update(lasting_tags(source.metadata))
     return stream
 
 
@@ -132,5 +133,5 @@ def _bit_rate(source: av.AudioStream, codec: str, recording: Recording) -> int:
     stated = source.bit_rate or 0
     rate = max(stated if abs(rate - stated) < 0.1 * stated else rate, least)
     if codec == "mp2":
-        return min(MP2_BIT_RATES[: -2 if source.channels == 1 else None], key=lambda one: abs(one - rate))
+        return min(MP2_BIT_RATES, key=lambda one: abs(one - rate))
     return round(min(rate, HIGHEST_OPUS_BIT_RATE * source.channels) if codec == "opus" else rate)

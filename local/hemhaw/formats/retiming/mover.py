@@ -46,10 +46,9 @@ def _like(model: str, time: float, decimals: int) -> str:
         needed = len(f"{time:.{decimals}f}".rstrip("0").partition(".")[2])
         return f"{time:.{max(min(given, 6), needed)}f}".replace(".", mark)
     minutes, ticks = divmod(round(time * 10**decimals), 60 * 10**decimals)
-    hours = (
-        f"{minutes // 60:0{1 if model[1] == ':' else 2}}:{minutes % 60:02}" if model.count(":") > 1 else f"{minutes:02}"
-    )
-    return f"{hours}:{ticks / 10**decimals:0{decimals + 3}.{decimals}f}".replace(".", mark)
+    width = 1 if model[1] == ":" else 2
+    lead = f"{minutes // 60:0{width}}:{minutes % 60:02}" if model.count(":") > 1 else f"{minutes:0{width}}"
+    return f"{lead}:{ticks / 10**decimals:0{decimals + 3}.{decimals}f}".replace(".", mark)
 
 
 @dataclass
