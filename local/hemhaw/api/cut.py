@@ -184,9 +184,7 @@ def _fillers(
         raise HemhawError("a cut list stands in for the detector, so it takes no model, threshold or channel")
     if isinstance(cuts, str | os.PathLike):
         return CutList(Path(cuts), tier, filler_labels)
-    rows = list(cuts)
-    orders = [row for row in rows if isinstance(row, Edit)]
-    return Given(orders, [(Span(*row), "") for row in rows if not isinstance(row, Edit)])
+    return Given.of([row if isinstance(row, Edit) else Span(*row) for row in cuts])
 
 
 def _exact_rate(rate: float | Fraction) -> Fraction:

@@ -31,15 +31,15 @@ SIZE_SLACK, MP3_SLACK, LONGEST_OGG_PAGE = 1024, 2048, 2**16  # bytes
 
 
 @contextmanager
-def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
+def open_media(path: Path) -> Iterator[InputContainer]:
     """FFmpeg is given open files, since it would take names such as "pipe:0" or "concat:a" for protocols."""
     try:
         file = path.open("rb")
     except OSError as error:
-        raise HemhawError(f"{name or path}: {error.strerror}") from None
+        raise HemhawError(f"{path}: {error.strerror}") from None
     with file:
-        _check_size(file, name or str(path))
-        with open_container(file, name or str(path)) as container:
+        _check_size(file, str(path))
+        with open_container(file, str(path)) as container:
             yield container
 
 

@@ -27,10 +27,10 @@ WITHOUT_DELAY = {"probesize": "32", "analyzeduration": "1", "max_probe_packets":
 log = logging.getLogger(__name__)
 
 
-def read_blocks(path: Path, clock: CountedClock | None = None, name: str = "") -> Iterator[Floats]:
-    """Float32 blocks (channels, samples) of a file, in constant memory. `name` stands for its path in messages."""
-    with open_media(path, name) as container:
-        recording = describe(container, path, name or str(path))
+def read_blocks(path: Path, clock: CountedClock | None = None) -> Iterator[Floats]:
+    """Float32 blocks (channels, samples) of a file, in constant memory."""
+    with open_media(path) as container:
+        recording = describe(container, path, str(path))
         yield from _blocks(recording if path.is_file() else _first_track(recording), container, BLOCK, clock)
 
 

@@ -74,7 +74,7 @@ class Recording:
     @contextmanager
     def open(self) -> Iterator[InputContainer]:
         """Each track is read through a container of its own, so that none waits in memory for another."""
-        with open_media(self.path, self.name) as container:
+        with open_media(self.path) as container:
             yield container
 
     def survey(self, stream: int) -> Survey:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.clock import CountedClock
-from hemhaw.audio.decode import RATE, mix_down, read_blocks
+from hemhaw.audio.decode import RATE, decode_blocks, mix_down, read_blocks
 from hemhaw.errors import HemhawError
 from hemhaw.formats.datadir import DataDir, Utterance
 
@@ -26,7 +26,7 @@ def recording_blocks(recording: str, source: str, clock: CountedClock | None = N
         yield from read_blocks(Path(source), clock)
         return
     # Through a file, since some formats can't be read from a pipe, and hours of sound would not fit in memory.
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("wb") as output:
+    with tempfile.TemporaryFile() as output:
         command = subprocess.run(
             source[:-1], shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, check=False
         )
@@ -35,7 +35,7 @@ def recording_blocks(recording: str, source: str, clock: CountedClock | None = N
                 f"recording {recording}: `{source}` failed with exit code {command.returncode}: "
                 f"{command.stderr.decode(errors='replace').strip()}"
             )
-        yield from read_blocks(Path(output.name), name=f"recording {recording}")
+        yield from decode_blocks(output, f"recording {recording}")
 
 
 def read_utterances(data: DataDir, keys: Iterable[str]) -> Iterator[tuple[Utterance, Floats]]:

@@ -29,6 +29,7 @@ BENCHMARKS = {
     "ngram": "ngram:compare",
     "alignment": "alignment:compare",
     "erm": "erm:compare",
+    "transcoding": "transcoding:compare",
     "commands": "commands:on_one_file",
     "commands_short": "commands:on_short_files",
     "osce": "recipe:osce",

@@ -32,7 +32,15 @@ class Timing(NamedTuple):
     by_the_clock: bool = False
 
 
-Record = Comparison | Timing
+class Ratio(NamedTuple):
+    """A command's time by the clock, against that of the work which it can't avoid."""
+
+    work: str
+    ours: Cost
+    floor: Cost
+
+
+Record = Comparison | Timing | Ratio
 
 
 class Kept(NamedTuple):
@@ -48,7 +56,7 @@ class Kept(NamedTuple):
     @staticmethod
     def read(path: Path) -> "Kept":
         machine, rows = json.loads(path.read_bytes())
-        kinds = {"Comparison": Comparison, "Timing": Timing}
+        kinds = {"Comparison": Comparison, "Timing": Timing, "Ratio": Ratio}
         return Kept(
             machine, [kinds[kind](*(Cost(*f) if isinstance(f, list) else f for f in row)) for kind, *row in rows]
         )
@@ -72,6 +80,7 @@ def tables(kept: Mapping[str, Kept]) -> list[Table]:
         machines.setdefault(one.machine, []).append(name)
     found = [
         _comparisons(record for record in records if isinstance(record, Comparison)),
+        _ratios(record for record in records if isinstance(record, Ratio)),
         *_timings(record for record in records if isinstance(record, Timing)),
         Table("", "Hardware", ["Machine", "Benchmarks"], [[key, ", ".join(names)] for key, names in machines.items()]),
     ]
@@ -87,6 +96,19 @@ def _comparisons(comparisons: Iterable[Comparison]) -> Table:
             [work, peer, _shown(ours), _shown(theirs), f"{ratio:.1f}x", verdict, "FAILS: " * (not agrees) + agreement]
         )
     return Table("", "Against peers", ["Work", "Peer", "Ours", "Theirs", "Ratio", "Target", "Agreement"], rows)
+
+
+def _ratios(ratios: Iterable[Ratio]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            work,
+            f"{_seconds(ours.wall)}, {ours.megabytes:,.0f} MB",
+            _seconds(floor.wall),
+            f"{ours.wall / floor.wall:.2f}",
+        ]
+        for work, ours, floor in ratios
+    ]
+    return Table("", "Cutting against a plain transcode", ["Input", "hemhaw cut", "FFmpeg", "Ratio"], rows)
 
 
 def _timings(timings: Iterable[Timing]) -> Iterable[Table]:

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filler_labels_argument(parser)
     add_clock_argument(parser)
     add("--pause", type=float, default=PAUSE, metavar="SECONDS", help=f"silence to leave at a join (default: {PAUSE})")
-    add("--frame-rate", type=float, metavar="FPS", help="for a timeline, if no video has a steady rate of its own")
+    add("--frame-rate", type=float, metavar="FPS", help="for a timeline of sound, or of video without a steady rate")
     add_detector_arguments(parser)
     add_jobs_argument(parser)
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "compare detections with reference labels",
     "init": "make a folder in which to run the recipe",
 }
+SHOW_CURSOR = b"\x1b[?25h\n"  # which a progress bar hides
 
 
 def main() -> None:
@@ -37,9 +38,9 @@ def main() -> None:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args()
-    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has one ignored
-            signal.signal(stop, _interrupt)
+    for stop in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, _stop)
     try:
         sys.exit(arguments.run(arguments))
     except BrokenPipeError:  # as in `hemhaw detect ... | head`
@@ -47,10 +48,11 @@ def main() -> None:
         sys.exit(141)
     except (HemhawError, OSError) as error:
         sys.exit(f"hemhaw {arguments.command}: error: {error}")
-    except KeyboardInterrupt as interrupt:
-        discard_unfinished()
-        os._exit(128 + (interrupt.args or [signal.SIGINT])[0])  # sys.exit would wait for the other threads' files
 
 
-def _interrupt(number: int, frame: object) -> None:
-    raise KeyboardInterrupt(number)
+def _stop(number: int, frame: object) -> None:
+    """At once: an exception would wait for the other threads to finish their recordings."""
+    discard_unfinished()
+    if os.isatty(2):
+        os.write(2, SHOW_CURSOR)
+    os._exit(128 + number)

@@ -19,6 +19,7 @@ from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList, CutListRow
 from hemhaw.formats.labels import Labelled, as_id
 from hemhaw.formats.labels.orders import Action, Order
+from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.spans import Span
 from hemhaw.scoring.intervals import as_intervals
 
@@ -33,6 +34,25 @@ class Given(NamedTuple):
     orders: list[Edit]
     fillers: list[tuple[Span, str]]
     """Each with the name of its recording, or "" if it may be in any. Their edits are still to be planned."""
+    places: list[tuple[Edit | Span, str]]
+    """Each of those, and how to name it in an error."""
+
+    @staticmethod
+    def of(rows: Sequence[Edit | Span]) -> "Given":
+        orders, fillers = [row for row in rows if isinstance(row, Edit)], [row for row in rows if isinstance(row, Span)]
+        places = [(row, f"cuts: the row from {row.start:g} to {row.end:g} s") for row in rows]
+        return Given(orders, [(span, "") for span in fillers], places)
+
+    def check(self, members: Sequence[Member]) -> None:
+        for row, where in self.places:
+            _check_row(row, where, members)
+
+    def check_within(self, duration: float) -> None:
+        for row, where in self.places:
+            if row.start >= duration or row.end > duration + MAX_OVERSHOOT:
+                is_scaled = row.end % 1 == 0 and 100 <= row.end <= 1000 * duration
+                hint = "; has a spreadsheet dropped a decimal point?" * is_scaled
+                raise HemhawError(f"{where} lies past the end of the recording ({duration:.2f} s){hint}")
 
 
 def as_labelled(edits: Sequence[Edit], members: Sequence[Member]) -> list[Labelled]:
@@ -77,16 +97,10 @@ class ListedRows:
             log.warning("%s: only the rows for %s are used, not those for %s", listed.path, ", ".join(used), others)
         self.rows = [listed.rows(names) if names else [] for names in self.names]
 
-    @property
-    def has_fillers(self) -> bool:
-        return any(not row.order.action for rows in self.rows for row in rows)
-
     def given(self, clock: ListClock | None) -> Given:
-        """Once the recordings have been heard."""
-        given, duration = Given([], []), max(member.duration for member in self.members)
-        for member, names, rows in zip(self.members, self.names, self.rows, strict=True):
-            lengths = [member.duration, member.sound_seconds, member.clock.duration, duration]
-            self.listed.check_duration(names, member.recording.name, lengths)
+        """For the clock of 0.1.0, the recordings must have been heard."""
+        given = Given([], [], [])
+        for member, rows in zip(self.members, self.rows, strict=True):
             name = "" if self.is_unnamed or not self.members[1:] else member.name
             for span, order, where in on_player_clock(self.listed, rows, member.clock, clock, member.recording.path):
                 if order.action:
@@ -94,8 +108,16 @@ class ListedRows:
                     given.orders.append(Edit(*span[:2], order.action, note, span.confidence, name, channels))
                 else:
                     given.fillers.append((span, name))
-                check_row(given.orders[-1] if order.action else span, where, self.members, duration)
+                given.places.append((given.orders[-1] if order.action else span, where))
         return given
+
+    def check_heard(self, clock: ListClock | None) -> None:
+        """Refuse a list that was made for another length, or perhaps on another clock."""
+        duration = max(member.duration for member in self.members)
+        for member, names, rows in zip(self.members, self.names, self.rows, strict=True):
+            lengths = [member.duration, member.sound_seconds, member.clock.duration, duration]
+            self.listed.check_duration(names, member.recording.name, lengths)
+            on_player_clock(self.listed, rows, member.clock, clock, member.recording.path)
 
 
 def _names_of_copy(listed: CutList, paths: list[Path]) -> list[str]:
@@ -121,14 +143,9 @@ def _split_channels(order: Order, where: str) -> tuple[str, tuple[int, ...]]:
     return order.note[: match.start()], tuple(map(int, re.findall(r"\d+", match[1])))
 
 
-def check_row(row: Edit | Span, where: str, members: Sequence[Member], duration: float) -> None:
-    if not 0 <= row.start < row.end:
+def _check_row(row: Edit | Span, where: str, members: Sequence[Member]) -> None:
+    if not 0 <= row.start < row.end <= LONGEST_TIME:
         raise HemhawError(f"{where} must start at 0 or later, and end after it starts")
-    if row.start >= duration or row.end > duration + MAX_OVERSHOOT:
-        rewritten = "; has a spreadsheet dropped a decimal point?" * (row.end % 1 == 0 and row.end / 1000 <= duration)
-        raise HemhawError(
-            f"{where} lies past the end of the recording ({duration:.2f} s){rewritten * (row.end >= 100)}"
-        )
     if isinstance(row, Span):
         return
     if row.action not in get_args(Action):

@@ -106,7 +106,7 @@ class EditFeed:
     def __init__(self) -> None:
         self._batches: list[EditBatch] = []
         self._changed = threading.Condition()
-        self.is_abandoned = False
+        self._is_abandoned = False
 
     def add(self, batch: EditBatch) -> None:
         with self._changed:
@@ -115,18 +115,18 @@ class EditFeed:
 
     def abandon(self) -> None:
         with self._changed:
-            self.is_abandoned = True
+            self._is_abandoned = True
             self._changed.notify_all()
 
     def check(self) -> None:
-        if self.is_abandoned:
+        if self._is_abandoned:
             raise AbandonedError
 
     def __iter__(self) -> Iterator[EditBatch]:
         count = 0
         while not count or not self._batches[count - 1].is_last:
             with self._changed:
-                while count == len(self._batches) and not self.is_abandoned:
+                while count == len(self._batches) and not self._is_abandoned:
                     self._changed.wait()
             self.check()
             yield self._batches[count]

@@ -1,25 +1,25 @@
 """Cutting one production from beginning to end: its edits are planned, and its files are written meanwhile."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
-from hemhaw.cutting.cut_list import Given, ListClock, ListedRows, check_row
-from hemhaw.cutting.edits import AbandonedError, Edit, EditBatch, EditFeed, Retiming, pieces, spared_stretches, sparing
+from hemhaw.cutting.cut_list import Given, ListClock, ListedRows
+from hemhaw.cutting.edits import Edit, EditBatch, EditFeed, Retiming, pieces, spared_stretches, sparing
 from hemhaw.cutting.finding import detected_edits, listed_edits
 from hemhaw.cutting.planner import Planner
 from hemhaw.cutting.production import Member, Production
-from hemhaw.cutting.render.file import busy_threads, render
+from hemhaw.cutting.render.file import render
 from hemhaw.cutting.sidecars import check_sidecar, retimed_sidecar
 from hemhaw.detector.loading import Detector
 from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList
+from hemhaw.formats.limits import LONGEST_TIME
 from hemhaw.formats.safe_output import naming_faults, writing
-from hemhaw.formats.spans import Span
 from hemhaw.scoring.intervals import mostly_off
+from hemhaw.threads import give_way
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,31 @@ class CutSettings:
     is_in_batch: bool = False
 
 
-def planned(production: Production, settings: CutSettings, threads: int = 0) -> Iterator[EditBatch]:
-    """The edits in order of time. `threads` are for the detector, and by default all."""
+def planned(production: Production, settings: CutSettings) -> Iterator[EditBatch]:
+    """The edits in order of time."""
     planner = Planner(production, settings.pause_seconds, settings.mute, settings.over_music)
-    threads, members = threads or settings.threads, production.members
-    if isinstance(settings.fillers, Detector):
-        yield from detected_edits(planner, settings.fillers, settings.channel, threads)
+    if isinstance(source := settings.fillers, Detector):
+        yield from detected_edits(planner, source, settings.channel, settings.threads)
         return
-    if isinstance(given := settings.fillers, CutList):
-        rows = ListedRows(given, members, settings.is_in_batch)
-        production.measure(with_levels=rows.has_fillers)
+    rows = ListedRows(source, production.members, settings.is_in_batch) if isinstance(source, CutList) else source
+    given = rows if isinstance(rows, Given) else rows.given(settings.clock)
+    given.check(production.members)
+    # Exact orders need no listening, so they are carried out while the recordings are being checked against them.
+    is_exact = not given.fillers and settings.clock != "0.1.0"
+    if is_exact:
+        yield EditBatch(_given_edits(planner, given, settings), LONGEST_TIME + 1)
+    production.measure(with_levels=bool(given.fillers))
+    if isinstance(rows, ListedRows):
+        rows.check_heard(settings.clock)
         given = rows.given(settings.clock)
-    else:
-        production.measure(with_levels=bool(given.fillers))
-        given_rows: list[Edit | Span] = [*given.orders, *(span for span, _ in given.fillers)]
-        for row in given_rows:
-            check_row(row, f"cuts: the row from {row.start:g} to {row.end:g} s", members, production.duration)
-    spared = spared_stretches(given.orders)
+    given.check_within(production.duration)
+    yield EditBatch([] if is_exact else _given_edits(planner, given, settings))
+
+
+def _given_edits(planner: Planner, given: Given, settings: CutSettings) -> list[Edit]:
+    production, spared = planner.production, spared_stretches(given.orders)
     unspared = set(mostly_off([span for span, _ in given.fillers], spared))
-    channels = {one.name: own for one, own in zip(members, production.channel_ranges(), strict=True)}
+    channels = {one.name: own for one, own in zip(production.members, production.channel_ranges(), strict=True)}
     fillers = [
         (span, channels.get(name, range(production.channels))) for span, name in given.fillers if span in unspared
     ]
@@ -61,7 +67,7 @@ def planned(production: Production, settings: CutSettings, threads: int = 0) -> 
         order._replace(action="mute", recording="") if settings.mute and order.action == "cut" else order
         for order in given.orders
     ]
-    yield EditBatch(sorted(sparing([*listed_edits(planner, fillers, settings.threads), *orders], spared)))
+    return sorted(sparing([*listed_edits(planner, fillers, settings.threads), *orders], spared))
 
 
 def check_remainder(production: Production, edits: Sequence[Edit]) -> None:
@@ -78,38 +84,32 @@ def write_all(production: Production, settings: CutSettings, outputs: Mapping[Pa
     for path in sidecars:
         check_sidecar(path, recordings)
 
-    def write(member: Member, path: Path, file: IO[bytes]) -> None:
-        try:
-            with naming_faults(path):
-                render(member, path, file, feed)
-        except AbandonedError:
-            pass
-        except BaseException:
-            feed.abandon()
-            raise
+    def write(member: Member) -> None:
+        path = member.recording.path
+        with naming_faults(outputs[path]):
+            render(member, outputs[path], files[path], feed)
 
-    # An encoder can use only one core, so the detector must leave it that.
-    threads = max(1, settings.threads - sum(map(busy_threads, members, recordings.values())))
-    with ExitStack() as stack:
-        files = {path: stack.enter_context(writing(output, force)) for path, output in outputs.items()}
-        pool = stack.enter_context(ThreadPoolExecutor(len(members)))
-        stack.callback(feed.abandon)
-        writers = [
-            pool.submit(write, one, recordings[one.recording.path], files[one.recording.path]) for one in members
-        ]
+    def plan() -> None:
+        give_way()  # an encoder can use only one core, so it must not have to share that with the detector
         edits: list[Edit] = []
-        for batch in planned(production, settings, threads):
-            if feed.is_abandoned:
-                break
+        for batch in planned(production, settings):
+            feed.check()
             edits += batch.edits
             if batch.is_last:
                 check_remainder(production, edits)
                 for path in sidecars:
                     files[path].write(retimed_sidecar(path, Retiming(edits), recordings, production.duration))
             feed.add(batch)
-        for writer in writers:
-            writer.result()
+
+    with ExitStack() as stack:
+        files = {path: stack.enter_context(writing(output, force)) for path, output in outputs.items()}
+        pool = stack.enter_context(ThreadPoolExecutor(len(members) + 1))
+        stack.callback(feed.abandon)
+        # Planning is last, so that no writer can be given its thread.
+        tasks = [*(pool.submit(write, member) for member in members), pool.submit(plan)]
+        for task in wait(tasks, return_when=FIRST_EXCEPTION).done:
+            task.result()
         for path, file in files.items():
             with naming_faults(outputs[path]):
                 file.flush()
-    return edits
+        return feed.all_edits()

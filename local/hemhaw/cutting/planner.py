@@ -143,7 +143,9 @@ class _Scene:
             one for one in overlapping if _overlap_seconds(one.span, find.span) > MOST_OF * find.span.duration
         ]
         is_twin = np.isin(np.arange(len(loudness)), [one.channel or 0 for one in self.twins])
-        self.voices = other_voices(self._without_twins(), self.own)
+        self.voices = other_voices(self.levels, self.own)
+        for twin in self.twins:  # someone else's filler at the same time is no speech to protect
+            self.voices[twin.channel, self._frames(twin.span)] = False
         is_audible = (loudness > loudness[self.own] - AS_LOUD_DB) & ~self.voices[:, self.start : self.stop].any(axis=1)
         self.alike: Mask = is_audible & follows(self.levels, self.own)
         """The channels that hold the same sound as the filler's own, which is one of them."""
@@ -160,13 +162,6 @@ class _Scene:
         """The loudest, unless that holds music, and another without music has a sound here."""
         is_speech = ~self.music & (loudness > floors + DRONE_DB)
         return int(np.where(is_speech, loudness, -np.inf).argmax() if is_speech.any() else loudness.argmax())
-
-    def _without_twins(self) -> Floats:
-        """The same filler on another channel, or someone else's at the same time, is no speech to protect."""
-        levels = self.levels.copy()
-        for twin in self.twins:
-            levels[twin.channel, self._frames(twin.span)] = np.percentile(levels[twin.channel], 5)
-        return levels
 
     @property
     def has_rival(self) -> bool:

@@ -21,6 +21,7 @@ from hemhaw.threads import MOST_THREADS, map_ahead
 KIND = "neural-detector"
 NETWORK_FILE = "network.onnx"
 SAME_SOUND = 0.9  # channels that correlate this well are one sound, and are run once
+STEADY_SAMPLES, STEADY_RATIO = 2400, 2.0  # noise: its power in each 150 ms stays within 3 dB
 DEAD_LOGIT = -100.0
 
 
@@ -70,7 +71,8 @@ def _distinct(samples: Floats) -> list[list[int]]:
     power = covariance.diagonal()
     groups: dict[int, list[int]] = {}
     for channel in np.argsort(-power).tolist():
-        if power[channel] >= 1e-5 * power.max():  # a dead channel holds only hiss and crosstalk
+        # A dead channel holds only hiss and crosstalk, and a microphone that nobody is speaking into only its noise.
+        if not groups or (power[channel] >= 1e-5 * power.max() and not _is_steady(samples[channel])):
             alike = (
                 first
                 for first in groups
@@ -78,6 +80,11 @@ def _distinct(samples: Floats) -> list[list[int]]:
             )
             groups.setdefault(next(alike, channel), []).append(channel)
     return list(groups.values())
+
+
+def _is_steady(samples: Floats) -> bool:
+    powers = samples[: len(samples) // STEADY_SAMPLES * STEADY_SAMPLES].reshape(-1, STEADY_SAMPLES).var(axis=1)
+    return len(powers) > 10 and bool(powers.max() <= STEADY_RATIO * powers.min())
 
 
 class NeuralDetector:

@@ -14,23 +14,15 @@ from hemhaw.cutting.edits import EditFeed, Retiming
 from hemhaw.cutting.production import Member
 from hemhaw.cutting.render import broadcast_wav
 from hemhaw.cutting.render.extras import cover_packets, file_tags, retimed_chapters, subtitle_packets
-from hemhaw.cutting.render.formats import FORMATS, LOSSY, Format
+from hemhaw.cutting.render.formats import FORMATS, Format
 from hemhaw.cutting.render.losses import lost_parts
 from hemhaw.cutting.render.picture import PictureGrewError, picture_packets
 from hemhaw.cutting.render.picture_encoder import Size
-from hemhaw.cutting.render.sound import sound_packets
+from hemhaw.cutting.render.sound import played_rate, sound_packets
 from hemhaw.errors import HemhawError
 from hemhaw.threads import made_ahead
 
 log = logging.getLogger(__name__)
-
-
-def busy_threads(member: Member, path: Path) -> int:
-    """How many cores the writing keeps busy while the detector is still listening."""
-    format, recording = FORMATS[path.suffix.lower()], member.recording
-    if format.sound[0] not in LOSSY or (format.picture and recording.pictures):
-        return 0
-    return len(recording.sound) if format.holds_tracks else int(len(recording.sound) == 1)
 
 
 def render(member: Member, path: Path, file: IO[bytes], feed: EditFeed) -> None:
@@ -80,7 +72,7 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
             encoded.append(sound_packets(member, group, source, output, format, feed))
         tracks = [subtitle_packets(stack.enter_context(recording.open()), output, format, retimed)] if has_times else []
         tracks.insert(0, cover_packets(source, output, format))
-        output.metadata.update(file_tags(recording, format, chapters, output.streams.audio[0].rate))
+        output.metadata.update(file_tags(recording, format, chapters, played_rate(output.streams.audio[0])))
         output.start_encoding()
         tracks += [stack.enter_context(closing(made_ahead(one))) for one in encoded] if encoded[1:] else encoded
         for packets in heapq.merge(*(filter(None, track) for track in tracks), key=_first_second):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from fractions import Fraction
 from typing import Any, cast
 
@@ -11,17 +12,19 @@ from av.container import InputContainer, OutputContainer
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.recording import Recording, SoundTrack
-from hemhaw.audio.tracks import SAMPLE_FORMATS, TrackDecoder, side_by_side
+from hemhaw.audio.tracks import SAMPLE_FORMATS, TrackDecoder, in_blocks, side_by_side
 from hemhaw.cutting.edits import EditFeed
 from hemhaw.cutting.production import Member
 from hemhaw.cutting.render.formats import LOSSY, Format, lasting_tags
 from hemhaw.cutting.render.splice import Splicer
+from hemhaw.threads import made_ahead
 
 ENCODERS = {"mp3": "libmp3lame", "opus": "libopus"}
 # In bits a second for each channel. The first is for sound that had another codec, or none.
 USUAL_BIT_RATE, LEAST_BIT_RATE = 80_000, 32_000
 HIGHEST_OPUS_BIT_RATE = 256_000
 MP2_BIT_RATES = (64_000, 96_000, 128_000, 160_000, 192_000, 256_000, 384_000)  # other encoders round for themselves
+BLOCK_SECONDS = 2
 MIX_PEAK = 0.95
 log = logging.getLogger(__name__)
 
@@ -34,7 +37,7 @@ def sound_packets(
     format: Format,
     feed: EditFeed,
 ) -> Iterator[list["av.Packet[Any]"]]:
-    """Add one track to `output`, a mix if there are several `tracks`, and give a second's packets at a time."""
+    """Add one track to `output`, a mix if there are several `tracks`, and give a block's packets at a time."""
     model = cast(av.AudioStream, source.streams[max(tracks, key=lambda one: (one.channels, one.rate)).stream])
     stream = _add_stream(output, format, model, member.recording)
     dtype = np.float64 if _depth(model) in ("s32", "s64", "f64") else np.float32  # which holds 24 bits exactly
@@ -48,8 +51,10 @@ def sound_packets(
 
     def packets() -> Iterator[list["av.Packet[Any]"]]:
         position = 0
-        for block in _mixed(member, [spliced(track) for track in tracks], rate) if tracks[1:] else spliced(tracks[0]):
-            if len(block):
+        blocks = _mixed(member, [spliced(track) for track in tracks], rate) if tracks[1:] else spliced(tracks[0])
+        # An encoder can use only one core, so the decoding is done on another.
+        with closing(made_ahead(in_blocks(blocks, BLOCK_SECONDS * rate), 2)) as ready:
+            for block in ready:
                 packed: Any = np.ascontiguousarray(block, dtype).reshape(1, -1)
                 frame = av.AudioFrame.from_ndarray(packed, SAMPLE_FORMATS[dtype], layout)
                 frame.rate, frame.time_base, frame.pts = rate, Fraction(1, rate), position
@@ -103,6 +108,11 @@ def _add_stream(
     if recording.format != "ogg":  # whose track holds the tags of the file
         stream.metadata.update(lasting_tags(source.metadata))
     return stream
+
+
+def played_rate(stream: av.AudioStream) -> int:
+    """Opus is decoded at 48 kHz, whatever it was given."""
+    return 48_000 if stream.codec.canonical_name == "opus" else stream.rate
 
 
 def _suits(pcm: str, muxer: str) -> bool:
