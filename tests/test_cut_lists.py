@@ -165,3 +165,10 @@ def test_a_list_serves_a_copy_of_its_recording_in_another_format(talk):
     hemhaw.cut(talk, copy := talk.with_name("final.m4a"), cuts=[])
     hemhaw.cut(talk, listed := talk.with_suffix(".csv"), cuts=[Edit(1, 2, "cut")])
     assert hemhaw.cut(copy, cuts=listed).edits == [Edit(1, 2, "cut")]
+
+
+def test_a_name_as_people_type_it_unless_it_is_another_recordings(talk):
+    listed = saved(talk, "file,start,end,type\ntalk,1,2,cut\nTalk,2,3,cut\ntalk.wav,3,4,cut\n")
+    assert hemhaw.cut(talk, cuts=listed).new_duration == 3
+    talk.with_name("Talk.flac").touch()
+    assert hemhaw.cut(talk, cuts=listed).new_duration == 4

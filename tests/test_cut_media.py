@@ -1,5 +1,6 @@
 """One clock for every track of a file, and an output that keeps what its input has."""
 
+import contextlib
 import struct
 import subprocess
 import sys
@@ -377,3 +378,15 @@ def test_markers_become_chapters_and_markers_again(take, suffix):
             (one["start"] * one["time_base"], one["metadata"].get("title")) for one in container.chapters()
         ]
         assert int(container.metadata["time_reference"]) == 36000 * container.streams.audio[0].rate
+
+
+def test_damaged_chunks_give_a_whole_recording_or_our_error(take):
+    whole, rng = take[0].read_bytes(), np.random.default_rng(0)
+    for _ in range(30):
+        data = bytearray(whole[: -rng.choice([1, 40, 150])])
+        for place in len(data) - rng.integers(1, 120, 3):
+            data[place] = rng.choice([0, 1, 127, 255])
+        take[0].write_bytes(data)
+        with contextlib.suppress(HemhawError):
+            hemhaw.cut(take[0], out := take[0].with_name("out.wav"), cuts=CUT, force=True)
+            assert read(out)[0].shape[1] == 5.5 * RATE

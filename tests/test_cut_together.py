@@ -12,6 +12,8 @@ import hemhaw
 from hemhaw import Edit, Filler, HemhawError
 from hemhaw.audio.decode import read_mono
 from hemhaw.config import RECIPE_ROOT
+from hemhaw.cutting.edits import EditBatch, pieces
+from hemhaw.cutting.render.splice import Splicer
 from media_tools import NOISE, read, voice, write
 
 HOST, GUEST = [(0.5, 1.5), (3, 4), (7, 7.5), (11, 12)], [(4.2, 5.3), (5.6, 6.6), (9.5, 10.5)]
@@ -249,3 +251,31 @@ def test_a_batch_writes_one_list_and_follows_it(show, tmp_path):
 def test_misuse_gets_a_message(show, tmp_path, arguments, message):
     done = command(*arguments.split(), cwd=tmp_path)
     assert done.returncode == 1 and message in done.stderr
+
+
+def test_compressed_files_keep_the_length_of_the_others(tmp_path):
+    codecs = {"a.wav": "pcm_s16le", "b.mp3": "libmp3lame", "c.m4a": "aac", "d.opus": "libopus"}
+    paths = [write(tmp_path / name, voice(HOST, 48000, 6), 48000, codec) for name, codec in codecs.items()]
+    hemhaw.cut(paths, tmp_path / "out", together=True, cuts=[Edit(1, 1.37, "cut")])
+    assert {len(read_mono(tmp_path / "out" / name)) for name in codecs} == {round((6 - 0.37) * 16000)}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_edits_leave_the_right_samples(seed):
+    random, rate = np.random.default_rng(seed), 8000
+    ramp = np.tile(np.arange(12 * rate, dtype=float)[:, None], 2)
+    starts, lengths = random.uniform(0, 12, 25).round(3), random.choice([0.001, 0.004, 0.02, 0.3, 1.5], 25)
+    edits = [
+        Edit(start, start + length, *random.choice([["cut"], ["mute"]]), channels=(1,))
+        for start, length in zip(starts, lengths, strict=True)
+    ]
+    blocks = np.split(ramp, np.sort(random.integers(len(ramp), size=30)))
+    out = np.concatenate(list(Splicer(blocks, ramp[:0], rate, "", 0).splice([EditBatch(edits)], lambda: None)))
+    kept = np.concatenate([np.arange(round(start * rate), round(end * rate)) for start, end in pieces(edits, 12)])
+    edges = np.r_[starts, starts + lengths] * rate
+    is_far = np.abs(kept[:, None] - edges).min(axis=1) > 0.031 * rate
+    is_muted = np.any(
+        [(edit.start * rate < kept) & (kept < edit.end * rate) for edit in edits if edit.action == "mute"], axis=0
+    )
+    assert len(out) == len(kept) and np.array_equal(out[is_far, 1], kept[is_far])
+    assert np.mean((out[is_far, 0] != kept[is_far]) == is_muted[is_far]) == 1

@@ -15,12 +15,15 @@ from hemhaw.corpora.annotations import transcript_lines
 from hemhaw.corpora.data_tools import find_faults
 from hemhaw.corpora.numbers import spell_numbers
 from hemhaw.corpora.transcripts import normalise, sentences
+from hemhaw.cutting.edits import Edit, Retiming
 from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList
 from hemhaw.formats.datadir import read_data_dir, write_data_dir
 from hemhaw.formats.fillers import language_fillers, read_fillers
 from hemhaw.formats.labels import FORMATS, SUFFIXES, Labelled, labels_text, read_labels
 from hemhaw.formats.labels.audacity import is_label_track
+from hemhaw.formats.retiming import retimed_file
+from hemhaw.formats.retiming.mover import Mover
 from hemhaw.formats.spans import Span
 from hemhaw.formats.text import read_text
 from hemhaw.formats.transcripts import read_transcript
@@ -66,6 +69,13 @@ def restore(path):
         raise AssertionError("what restore writes must open again") from error
 
 
+def retime(path):
+    retiming = Retiming([Edit(0.8, 1.4, "cut"), Edit(2, 3, "cut")])
+    path.write_bytes(retimed_file(path, Mover(retiming, retiming.cut_seconds_at, {Path("a.wav"): Path("b.wav")})))
+    if path.suffix == ".json":
+        json.loads(path.read_bytes())
+
+
 def data_dir(path):
     for name, text in DATA_DIR.items():
         if name != path.name:
@@ -109,6 +119,10 @@ SAMPLES = {
     "a.lab": (transcript, "[0:01] Ann: Um, it's $1,200.50 [UH] in the 1990s.\nBob: uh huh, U.S.A. 3rd &-um 5%\n"),
     "a.md": (prose, '# Hi\n1. Dr. Lee paid $ 4.2 <sub a="b">W</sub>, uh, at `x` e.g. No. 5. "Why?" she asked\n'),
 }  # fmt: skip
+TIMED_FILES = [name for name, (read, _) in SAMPLES.items() if read in (labels, restore)]
+SAMPLES |= {f"retimed-{name}": (retime, SAMPLES[name][1]) for name in TIMED_FILES}
+SAMPLES["retimed.ass"] = retime, "[Events]\nDialogue: 0,0:00:02.10,0:00:04.50,A,,0,0,0,,{\\i1}We, go\n"
+SAMPLES["retimed.sbv"] = retime, "0:00:02.100,0:00:02.700\nWe\n\n0:00:04.000,0:00:04.900\ngo\n"
 
 
 def damaged(text, rng):

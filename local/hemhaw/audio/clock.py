@@ -23,7 +23,8 @@ _STAMPED_FORMATS = ("matroska", "mp4", "ogg", "flac", "mpeg", "avi", "asf", "flv
 
 def has_timestamps(container: InputContainer) -> bool:
     """In other formats, such as WAV and MP3, time is a count of the samples."""
-    return len(container.streams) > 1 or any(name in container.format.name for name in _STAMPED_FORMATS)
+    tracks = sum(not is_cover(stream) for stream in container.streams)
+    return tracks > 1 or any(name in container.format.name for name in _STAMPED_FORMATS)
 
 
 def is_cover(stream: Stream) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from av.container import InputContainer
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.clock import CountedClock, has_timestamps, packets_on_clock
+from hemhaw.audio.clock import CountedClock, has_timestamps, origin_seconds, packets_on_clock
 from hemhaw.audio.containers import UNREADABLE, promised_seconds
 from hemhaw.audio.recording import Recording, SoundTrack
 from hemhaw.errors import HemhawError
@@ -122,9 +122,18 @@ class TrackDecoder:
             counted += frame.samples / rate
             expected = (time or 0.0) + frame.samples / rate
         self.clock.duration = counted
-        if held.samples:
-            yield _batch(held, held_time, begins_run)
+        if (count := held.samples - self._padding(expected - (offset or 0.0))) > 0:
+            yield _batch(held, held_time, begins_run, count)
         yield None
+
+    def _padding(self, end: float) -> int:
+        """The samples that fill up an MP4's last frame. A player stops before them, but FFmpeg hands them over."""
+        stream = self.stream
+        if "mp4" not in self.container.format.name or not (stream.duration and stream.time_base):
+            return 0
+        stated = float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin_seconds(self.container)
+        padding = round((end - stated) * stream.rate)
+        return padding if 0 < padding < stream.codec_context.frame_size else 0
 
     def _frames(self, is_stamped: bool) -> Iterator[av.AudioFrame]:
         """As in any player, a damaged packet is skipped: podcasts have tags and adverts spliced in."""
@@ -155,8 +164,8 @@ class TrackDecoder:
             log.warning("%s: the sound has %.1f s of gaps, which count as silence", self.name, self.gap_seconds)
 
 
-def _batch(held: av.AudioFifo, time: float | None, begins_run: bool) -> _Batch:
-    frame = held.read()
+def _batch(held: av.AudioFifo, time: float | None, begins_run: bool, count: int = 0) -> _Batch:
+    frame = held.read(count)
     assert frame
     frame.pts = None
     frame.time_base = Fraction(1, frame.sample_rate)

@@ -1,5 +1,6 @@
 """A label file as a list of what to cut or count: whose rows it holds, and what each of them means."""
 
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,11 +32,13 @@ class CutList:
             self._spellings.setdefault(_plain(name), []).append(name)
 
     def names_for(self, media: Path) -> list[str]:
-        """The names in the list that stand for a recording, from the most exact kind that it has."""
-        for name in (media.name, f"{media.absolute().parent.name}_{media.stem}", media.stem):
-            if names := self.names_like(name):
-                return names
-        return []
+        """The names in the list that stand for a recording: its stem, alone or with its suffix or its folder's name."""
+        forms = media.name, f"{media.absolute().parent.name}_{media.stem}", media.stem
+        names = list(dict.fromkeys(name for form in forms for name in self._spellings.get(_plain(form), [])))
+        if len(names) < 2:
+            return names
+        own = [name for name in names if all(path.samefile(media) for path in self.recordings_called(name, [media]))]
+        return own or self.names_like(media.stem)
 
     def names_like(self, name: str) -> list[str]:
         names = self._spellings.get(_plain(name), [])
@@ -100,5 +103,6 @@ class CutList:
 
 
 def _plain(name: str) -> str:
-    """A spreadsheet saves the name 007 as 7."""
-    return as_id(name).lstrip("0") if name.isdecimal() else as_id(name)
+    """A spreadsheet saves the name 007 as 7, and gives a typed one a capital."""
+    plain = as_id(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
+    return plain.lstrip("0") if plain.isdecimal() else plain
