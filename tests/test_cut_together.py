@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 
 import hemhaw
 from hemhaw import Edit, Filler, HemhawError
@@ -279,3 +280,12 @@ def test_any_edits_leave_the_right_samples(seed):
     )
     assert len(out) == len(kept) and np.array_equal(out[is_far, 1], kept[is_far])
     assert np.mean((out[is_far, 0] != kept[is_far]) == is_muted[is_far]) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_echo_of_the_speaker_in_another_microphone_is_no_other_person(tmp_path, speech_and_ums, seed):
+    speech, ums = speech_and_ums
+    room = np.random.default_rng(seed).normal(size=12000) * 10 ** (-3 * np.arange(12000) / 12000)
+    heard = 0.1 * fftconvolve(speech, room / np.linalg.norm(room))[: len(speech)]
+    paths = [write(tmp_path / "host.wav", speech), write(tmp_path / "guest.wav", heard)]
+    assert actions_at(hemhaw.cut(paths, together=True, channel=1), ums) == [("cut", ())] * 6

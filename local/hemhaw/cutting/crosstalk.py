@@ -8,7 +8,9 @@ from hemhaw.audio.activity import SHORTEST_SOUND, runs, sound_threshold
 
 ABOVE_BLEED_DB = 10
 ABOVE_FLOOR_DB = 8  # a channel that holds only steady noise never rises this far
-ECHO_FRAMES = 8  # for so long a distant microphone may still hear a sound
+# A distant microphone may hear a sound at full strength for this long, and then as it dies away in a room of 1 s.
+ECHO_FRAMES, DECAY_FRAMES, DECAY_DB_PER_FRAME = 8, 42, 0.6
+BLEED_SPREAD_DB = 5  # a room passes some vowels better than others
 GUARD_FRAMES = 8  # around another's sound, for its weak consonants
 SAME_SOUND_CORRELATION = 0.7
 DYNAMIC_RANGE_DB = 50  # what lies further under a channel's peak is silence, whether digital or not
@@ -17,18 +19,28 @@ DYNAMIC_RANGE_DB = 50  # what lies further under a channel's peak is silence, wh
 def other_voices(frame_levels: Floats, own: int) -> Mask:
     """For (channels, frames) levels, where each channel holds more than channel `own` explains."""
     mine = frame_levels[own]
+    if (frame_levels == mine).all():
+        return np.zeros(frame_levels.shape, bool)
     loud = mine >= max(np.percentile(mine, 70), mine.max() - 25)
-    lingering = sliding_window_view(np.pad(mine, (ECHO_FRAMES, 1), "edge"), ECHO_FRAMES + 2).max(axis=1)
+    lingering = _lingering(mine)
     found = np.zeros(frame_levels.shape, bool)
     for channel, theirs in enumerate(frame_levels):
-        if channel == own or np.array_equal(theirs, mine):
+        if channel == own:
             continue
         # Bleed is there whenever the speaker is loud, so the least that this channel then holds is its strength.
-        bleed = np.percentile((theirs - lingering)[loud], 10)
+        least, usual = np.percentile((theirs - lingering)[loud], [10, 25])
+        bleed = min(usual, least + BLEED_SPREAD_DB)
         audible = max(sound_threshold(theirs), np.percentile(theirs, 5) + ABOVE_FLOOR_DB)
         for start, stop in runs(theirs > np.maximum(lingering + bleed + ABOVE_BLEED_DB, audible)):
             found[channel, start:stop] = stop - start >= SHORTEST_SOUND
     return found
+
+
+def _lingering(levels: Floats) -> Floats:
+    """The most that another microphone can be hearing of these levels, apart from its gain."""
+    ages = np.arange(ECHO_FRAMES + DECAY_FRAMES, -2, -1)
+    earlier = sliding_window_view(np.pad(levels, (ages[0], 1), "edge"), len(ages))
+    return np.asarray((earlier - DECAY_DB_PER_FRAME * np.maximum(ages - ECHO_FRAMES, 0, dtype=np.float32)).max(axis=1))
 
 
 def guarded(voices: Mask) -> Mask:
