@@ -390,3 +390,22 @@ def test_damaged_chunks_give_a_whole_recording_or_our_error(take):
         with contextlib.suppress(HemhawError):
             hemhaw.cut(take[0], out := take[0].with_name("out.wav"), cuts=CUT, force=True)
             assert read(out)[0].shape[1] == 5.5 * RATE
+
+
+def test_short_dropouts_are_filled_and_jitter_changes_nothing_audible(tmp_path):
+    parts = [(second * 1.04, beeps(0.5, seconds=1)) for second in range(6)]
+    assert beep_times(mux(tmp_path / "in.mkv", [parts], 6)) == near([0.5 + second * 1.04 for second in range(6)])
+    tone, random = voice([(0, 6)]), np.random.default_rng(0)
+    parts = [(at / RATE + random.uniform(0, 0.019) * bool(at), tone[at : at + 320]) for at in range(0, len(tone), 320)]
+    samples = read_mono(mux(tmp_path / "in.mkv", [parts], 6))
+    assert samples[RATE : 5 * RATE].reshape(-1, 160).std(axis=1).min() > 0.15
+
+
+def test_a_camera_without_sound_is_cut_with_the_others(tmp_path):
+    files = [write(tmp_path / "mic.wav", voice([])), mux(tmp_path / "screen.mp4", [], 6)]
+    hemhaw.cut(files, tmp_path / "out", together=True, cuts=CUT)
+    with av.open(str(tmp_path / "out/screen.mp4")) as container:
+        assert len(list(container.decode(video=0))) == 55
+    for suffix in (".xml", ".fcpxml", ".rpp", ".edl"):
+        hemhaw.cut(files, timeline := tmp_path / f"show{suffix}", together=True, cuts=CUT)
+        assert "screen.mp4" in timeline.read_text() and "None" not in timeline.read_text()

@@ -122,7 +122,13 @@ def test_a_mute_on_one_channel_survives_a_list(tmp_path, suffix):
 
 @pytest.mark.parametrize(
     ("label", "message"),
-    [("mute (channel 3)", "lacks"), ("mute (channel two)", "should end like"), ("cut (channel 1)", "all of them")],
+    [
+        ("mute (channel 3)", "lacks"),
+        ("mute left", "should end like"),
+        ("mute track 2", "should end like"),
+        ("mute (channel two)", "should end like"),
+        ("cut (channel 1)", "all of them"),
+    ],
 )
 def test_a_faulty_channel_is_refused(tmp_path, label, message):
     (tmp_path / "list.txt").write_text(f"1\t2\t{label}\n")
@@ -289,3 +295,57 @@ def test_the_echo_of_the_speaker_in_another_microphone_is_no_other_person(tmp_pa
     heard = 0.1 * fftconvolve(speech, room / np.linalg.norm(room))[: len(speech)]
     paths = [write(tmp_path / "host.wav", speech), write(tmp_path / "guest.wav", heard)]
     assert actions_at(hemhaw.cut(paths, together=True, channel=1), ums) == [("cut", ())] * 6
+
+
+def test_a_track_that_is_the_mix_of_the_others_never_loses_the_second_speaker(tmp_path, speech_and_ums):
+    speech, ums = speech_and_ums
+    time = np.arange(len(speech)) / 16000
+    host = speech * ((time < 19) | (time > 23.5))
+    is_guests_turn = ((time > 4.8) & (time < 6.2)) | ((time > 19) & (time < 23.5))
+    guest = 0.3 * is_guests_turn * np.roll(speech, round(3.6 * 16000))
+    source = write(tmp_path / "in.wav", [(host + guest) / 1.2, host / 1.25, guest])
+    result = hemhaw.cut(source, tmp_path / "out.wav", mute=True)
+    before, after = (
+        read(path)[0][:, round(4.8 * 16000) : round(6.2 * 16000)] for path in (source, tmp_path / "out.wav")
+    )
+    assert np.array_equal(after[[0, 2]], before[[0, 2]])
+    assert ("mute", (2,)) in [(one.action, one.channels) for one in result.edits if one.start < ums[1] < one.end]
+    assert actions_at(hemhaw.cut(source), ums[:1] + ums[2:]) == [("cut", ())] * 5
+
+
+def test_a_codecs_noise_on_an_empty_channel_is_no_other_person(tmp_path):
+    noise = 1e-6 * voice([(1.9, 2.3), (5, 5.5)], pitch=220) / 0.3
+    source = write(tmp_path / "in.wav", [voice([*HOST, CLEAR]), noise], codec="pcm_f32le")
+    assert [edit.action for edit in hemhaw.cut(source, cuts=[CLEAR]).edits] == ["cut"]
+
+
+def test_files_with_one_stem_keep_their_own_rows_and_outputs(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    wav, flac = write(folder / "a.wav", voice([], seconds=3)), write(folder / "a.flac", voice([]), codec="flac")
+    (folder / "a.sph").write_bytes(wav.read_bytes())
+    assert command("in", "-o", "all.csv", cwd=tmp_path).returncode == 0
+    with (listed := tmp_path / "all.csv").open("a") as file:
+        file.write("a.flac,1,2,cut,\n")
+    assert [hemhaw.cut(path, cuts=listed).new_duration for path in (wav, flac)] == [3, 5]
+    hemhaw.cut_all(folder, tmp_path / "out", cuts=listed, force=True)
+    assert {path.name: len(read_mono(path)) / 16000 for path in tmp_path.glob("out/*")} == {
+        "a.wav": 3,
+        "a.flac": 5,
+        "a.sph.wav": 3,
+    }
+    listed.write_text("file,start,end,type\nin_a,1,2,cut\nin_a_2,2,3,cut\n")
+    with pytest.raises(HemhawError, match="does not say which"):
+        hemhaw.cut(wav, cuts=listed)
+
+
+@pytest.mark.parametrize("label", ["mute (ch 2)", "mute channel 2", "Mute: um, ch2"])
+def test_a_channel_as_people_type_it(tmp_path, label):
+    (tmp_path / "list.txt").write_text(f"1\t2\t{label}\n")
+    (edit,) = hemhaw.cut(write(tmp_path / "in.wav", [voice(HOST)] * 2), cuts=tmp_path / "list.txt").edits
+    assert edit.channels == (2,)
+
+
+@pytest.mark.parametrize("cuts", [[(1, 2)], [(1, 2, "cut")], 5])
+def test_cuts_of_another_type_get_a_message(show, cuts):
+    with pytest.raises(HemhawError, match="cuts must be"):
+        hemhaw.cut(show[0], cuts=cuts)

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import get_args
 
 from hemhaw.api.batches import in_parallel, with_progress
 from hemhaw.api.cut_files import RECORDING_SUFFIXES, batch_files, check_target, is_folder_name, production_files
@@ -17,13 +18,14 @@ from hemhaw.cutting import timelines
 from hemhaw.cutting.cut_list import Given, ListClock, as_labelled
 from hemhaw.cutting.edits import Edit, pieces
 from hemhaw.cutting.job import CutSettings, check_remainder, planned, write_all
-from hemhaw.cutting.production import Production
+from hemhaw.cutting.production import Production, member_names
 from hemhaw.cutting.render.formats import writable_name
 from hemhaw.detector.loading import Detector, load_detector
 from hemhaw.detector.sources import PathName
 from hemhaw.errors import HemhawError
 from hemhaw.formats.cut_lists import CutList
-from hemhaw.formats.labels import BY_SUFFIX, ONE_RECORDING, Labelled, format_of, labels_text, unique_names
+from hemhaw.formats.labels import BY_SUFFIX, ONE_RECORDING, Labelled, format_of, labels_text
+from hemhaw.formats.labels.orders import Action
 from hemhaw.formats.safe_output import FileSet, check_output, output_folder, write_file
 from hemhaw.formats.spans import Span
 
@@ -95,7 +97,8 @@ def cut(
     settings = CutSettings(fillers, clock, mute, over_music, _checked_pause(pause), channel, threads_allowed())
     production = Production(recordings)
     if target and is_folder:
-        return _into_folder(production, settings, sidecars, target, force, FileSet(recordings))
+        outputs = {path: target / path.name for path in (*recordings, *sidecars)}
+        return _into_folder(production, settings, outputs, force, FileSet(recordings))
     if target and target.suffix.lower() in RECORDING_SUFFIXES:
         return _result(production, write_all(production, settings, {recordings[0]: target}, force))
     result = _plan(production, settings)
@@ -146,12 +149,12 @@ def cut_all(
             production = Production([path], [name])
             if not target:
                 return _plan(production, settings)
-            return _into_folder(production, settings, [], target / files[path].parent, force, recordings)
+            return _into_folder(production, settings, {path: target / files[path]}, force, recordings)
         except (HemhawError, OSError) as error:
             return CutResult([], 0.0, path, str(error))
 
     with output_folder(target) if target else nullcontext():
-        results = in_parallel(attempt, list(zip(files, unique_names(list(files)), strict=True)), jobs)
+        results = in_parallel(attempt, list(zip(files, member_names(list(files)), strict=True)), jobs)
         return list(with_progress(results, "Cutting", len(files)))
 
 
@@ -184,7 +187,16 @@ def _fillers(
         raise HemhawError("a cut list stands in for the detector, so it takes no model, threshold or channel")
     if isinstance(cuts, str | os.PathLike):
         return CutList(Path(cuts), tier, filler_labels)
-    return Given.of([row if isinstance(row, Edit) else Span(*row) for row in cuts])
+    rows = list(cuts) if isinstance(cuts, Iterable) else None
+    if rows is None or not all(isinstance(row, Edit) or _is_filler(row) for row in rows):
+        raise HemhawError(
+            "cuts must be a cut list's path, or a list of hemhaw.Edit and hemhaw.Filler, such as a result's edits"
+        )
+    return Given.of([row if isinstance(row, Edit) else Span(*row) for row in rows])
+
+
+def _is_filler(row: object) -> bool:
+    return isinstance(row, tuple | list) and len(row) in (3, 4) and row[2] not in get_args(Action)
 
 
 def _exact_rate(rate: float | Fraction) -> Fraction:
@@ -201,16 +213,17 @@ def _plan(production: Production, settings: CutSettings) -> CutResult:
 
 
 def _into_folder(
-    production: Production, settings: CutSettings, sidecars: list[Path], folder: Path, force: bool, recordings: FileSet
+    production: Production, settings: CutSettings, wanted: dict[Path, Path], force: bool, recordings: FileSet
 ) -> CutResult:
-    outputs = {one.recording.path: folder / writable_name(one.recording) for one in production.members}
-    outputs |= {path: folder / path.name for path in sidecars}
+    """`wanted` gives each input's name in one folder."""
+    media, folder = [member.recording for member in production.members], next(iter(wanted.values())).parent
+    outputs = wanted | {one.path: writable_name(one, wanted[one.path]) for one in media}
     [(name, count)] = Counter(output.name.lower() for output in outputs.values()).most_common(1)
     if count > 1:
         raise HemhawError(f"two of the files would both become {folder / name}; rename one")
     with output_folder(folder):
         for path, output in outputs.items():
-            check_output(output, force, FileSet(sidecars), recordings)
+            check_output(output, force, FileSet(wanted), recordings)
             if output.suffix != path.suffix:
                 log.warning("%s becomes %s, as cut can't write its format", path, output)
         return _result(production, write_all(production, settings, outputs, force))

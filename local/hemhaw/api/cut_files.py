@@ -1,6 +1,8 @@
 """Which files cut reads, and what the name of its output means."""
 
+import logging
 import os
+from collections import Counter
 from pathlib import Path
 
 from hemhaw.corpora.archives import visible_files
@@ -16,6 +18,7 @@ from hemhaw.formats.suffixes import is_media
 
 RECORDING_SUFFIXES = tuple(FORMATS)
 PLAN_SUFFIXES = (*BY_SUFFIX, *timelines.SUFFIXES)
+log = logging.getLogger(__name__)
 
 
 def is_folder_name(output: PathName, together: bool) -> bool:
@@ -38,8 +41,10 @@ def production_files(paths: list[Path], output: Path | None, cut_list: Path | No
     files, ours = [], FileSet([output, cut_list])
     for path in paths:
         if path.is_dir():
-            inside = (one for one in visible_files(path) if one.parent == path and one not in ours)
-            files += [one for one in inside if is_media(one) or _is_timed_text(one)]
+            inside = [one for one in visible_files(path) if one.parent == path and one not in ours]
+            files += (known := [one for one in inside if is_media(one) or _is_timed_text(one)])
+            if others := [one.name for one in inside if one not in known]:
+                log.warning("%s: neither cut nor retimed, as their kind is not known: %s", path, ", ".join(others[:10]))
         else:
             files.append(path)
     files = list({file.resolve(): file for file in files}.values())
@@ -80,4 +85,11 @@ def batch_files(paths: list[Path], folder: Path | None) -> dict[Path, Path]:
     for file, name in files.values() if folder else ():
         if sources.setdefault(str(name).lower(), file) != file:
             raise HemhawError(f"{sources[str(name).lower()]} and {file} would get the same name in {folder}")
-    return dict(files.values())
+    # A format that cut can't write gets another suffix. Where that could give another file's name, its own stays too.
+    stems = Counter(str(name.with_suffix("")).lower() for _, name in files.values())
+    return {
+        file: name
+        if name.suffix.lower() in FORMATS or stems[str(name.with_suffix("")).lower()] == 1
+        else Path(f"{name}{name.suffix}")
+        for file, name in files.values()
+    }

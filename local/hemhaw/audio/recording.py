@@ -51,7 +51,7 @@ class Recording:
     format: str
     """FFmpeg's name for the container."""
     sound: tuple[SoundTrack, ...]
-    """The tracks that can be decoded; there is at least one."""
+    """The tracks that can be decoded. Only a picture that is cut together with others may have none."""
     pictures: tuple[Picture, ...]
     """The video tracks, without cover art."""
     tags: dict[str, str]
@@ -69,7 +69,7 @@ class Recording:
     def time_reference_seconds(self) -> float | None:
         """A broadcast WAV's start, in seconds after midnight."""
         samples = next((value for key, value in self.tags.items() if key.lower() == "time_reference"), "")
-        return int(samples) / self.sound[0].rate if samples.isdecimal() and len(samples) < 21 else None
+        return int(samples) / self.sound[0].rate if self.sound and samples.isdecimal() and len(samples) < 21 else None
 
     @contextmanager
     def open(self) -> Iterator[InputContainer]:
@@ -98,25 +98,25 @@ class Recording:
         return Survey(np.array(list(bits.values())) / seconds, np.sort(times), end)
 
 
-def probe(path: Path) -> Recording:
+def probe(path: Path, needs_sound: bool = True) -> Recording:
     with open_media(path) as container:
-        return describe(container, path, str(path))
+        return describe(container, path, str(path), needs_sound)
 
 
-def describe(container: InputContainer, path: Path, name: str) -> Recording:
+def describe(container: InputContainer, path: Path, name: str, needs_sound: bool = True) -> Recording:
     sound, channels = [], 0
     usable = [one for one in container.streams.audio if one.codec_context]
     # A broadcast may announce a track that it never sends, and a live stream may not have shown its own yet.
     for track in [one for one in usable if one.rate and one.channels] or usable[:1]:
         sound.append(SoundTrack(track.index, track.rate, track.channels, channels))
         channels += track.channels
-    if not sound:
+    moving = [one for one in container.streams.video if one.codec_context and not is_cover(one)]
+    if not sound and (needs_sound or not moving):
         raise HemhawError(f"{name}: has no audio track{' that can be decoded' * bool(container.streams.audio)}")
     if channels > MAX_CHANNELS:
         raise HemhawError(f"{name}: has {channels} channels; the limits are {MAX_CHANNELS} for all tracks together")
-    moving = (one for one in container.streams.video if one.codec_context and not is_cover(one))
     every_tag = (tag for owner in (container, *container.streams) for tag in owner.metadata.items())
-    is_ogg = container.format.name == "ogg"  # which keeps the file's tags in its track
+    is_ogg = container.format.name == "ogg" and sound  # which keeps the file's tags in its track
     late = origin_seconds(container) if "matroska" in container.format.name else 0.0
     return Recording(
         path=path,

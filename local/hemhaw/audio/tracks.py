@@ -17,7 +17,9 @@ from hemhaw.audio.recording import Recording, SoundTrack
 from hemhaw.errors import HemhawError
 from hemhaw.formats.limits import HIGHEST_RATE, LONGEST_GAP_SECONDS, LOWEST_RATE, MAX_CHANNELS
 
-GAP_SECONDS = 0.1  # timestamps may jitter by less, above all in browsers' recordings
+# Timestamps that jump forward by the first mark a gap. Where they jitter, as in browsers' recordings, they also jump
+# back, and then a gap must be larger than the jitter, up to the second.
+LEAST_GAP_SECONDS, MOST_JITTER_SECONDS = 0.015, 0.1
 ROUNDING_SECONDS = 0.002  # Matroska's are in milliseconds
 LENGTH_TOLERANCE_SECONDS = 0.5
 # Sound that drifts from its timestamps is stretched by up to 0.5% to follow them. Until it drifts, no sample changes.
@@ -97,16 +99,18 @@ class TrackDecoder:
         """None follows the last."""
         is_stamped, counted, offset = has_timestamps(self.container), 0.0, None
         held, setup, expected = av.AudioFifo(), None, 0.0
-        held_time, begins_run = None, True
+        held_time, begins_run, jitter = None, True, LEAST_GAP_SECONDS
         for frame in self._frames(is_stamped):
             time, rate = frame.time if is_stamped else None, frame.sample_rate
             if time is not None:
                 if offset is None:  # with nothing to keep in step with, the clock starts at the first sample
-                    offset = -time if self.is_alone and abs(time) < GAP_SECONDS else 0.0
+                    offset = -time if self.is_alone and abs(time) < MOST_JITTER_SECONDS else 0.0
                 time += offset
             elif is_stamped:
                 time = expected
-            is_jump = time is not None and abs(time - expected) > GAP_SECONDS
+            step = 0.0 if time is None or setup is None else time - expected
+            jitter = min(max(jitter, -2 * step), MOST_JITTER_SECONDS)
+            is_jump = step > jitter or step < -MOST_JITTER_SECONDS
             is_new = setup != (setup := (rate, frame.format.name, frame.layout.name)) or is_jump
             if held.samples and (is_new or held.samples >= seconds * rate):
                 yield _batch(held, held_time, begins_run)

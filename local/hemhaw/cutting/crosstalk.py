@@ -12,6 +12,8 @@ ABOVE_FLOOR_DB = 8  # a channel that holds only steady noise never rises this fa
 ECHO_FRAMES, DECAY_FRAMES, DECAY_DB_PER_FRAME = 8, 42, 0.6
 BLEED_SPREAD_DB = 5  # a room passes some vowels better than others
 GUARD_FRAMES = 8  # around another's sound, for its weak consonants
+INAUDIBLE_DB = 60  # under the speaker's peak, as a codec's noise on an empty channel is
+IN_MIX_DB = 13  # a mix holds each of its tracks at most this much lower
 SAME_SOUND_CORRELATION = 0.7
 DYNAMIC_RANGE_DB = 50  # what lies further under a channel's peak is silence, whether digital or not
 
@@ -30,7 +32,7 @@ def other_voices(frame_levels: Floats, own: int) -> Mask:
         # Bleed is there whenever the speaker is loud, so the least that this channel then holds is its strength.
         least, usual = np.percentile((theirs - lingering)[loud], [10, 25])
         bleed = min(usual, least + BLEED_SPREAD_DB)
-        audible = max(sound_threshold(theirs), np.percentile(theirs, 5) + ABOVE_FLOOR_DB)
+        audible = max(sound_threshold(theirs), np.percentile(theirs, 5) + ABOVE_FLOOR_DB, mine.max() - INAUDIBLE_DB)
         for start, stop in runs(theirs > np.maximum(lingering + bleed + ABOVE_BLEED_DB, audible)):
             found[channel, start:stop] = stop - start >= SHORTEST_SOUND
     return found
@@ -56,3 +58,9 @@ def follows(frame_levels: Floats, own: int) -> Mask:
     sizes = np.linalg.norm(swings, axis=1)
     alike = swings @ swings[own] > SAME_SOUND_CORRELATION * sizes * sizes[own]
     return np.asarray(alike | (frame_levels == frame_levels[own]).all(axis=1))
+
+
+def is_mixed_into(track: Floats, mix: Floats, least_frames: int = 1) -> bool:
+    """Whether the levels of `mix` hardly ever pause while `track` is loud, as it must be for `least_frames`."""
+    loud = track > track.max() - 20
+    return bool(loud.sum() >= least_frames and np.percentile((mix - track)[loud], 3) > -IN_MIX_DB)

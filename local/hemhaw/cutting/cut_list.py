@@ -24,7 +24,10 @@ from hemhaw.formats.spans import Span
 from hemhaw.scoring.intervals import as_intervals
 
 ListClock = Literal["player", "0.1.0"]
-_CHANNELS = re.compile(r"[ _]*+\(channels?[ _]*+(\d{1,3}(?:[ _+,]+\d{1,3})*)\)$", re.IGNORECASE)
+_CHANNELS = re.compile(r"\W*+\bch(?:annels?|an|\.)? *+(\d{1,3}(?:(?:[ +,&]|and)+\d{1,3})*)\)?$", re.IGNORECASE)
+_NAMES_A_PART = re.compile(
+    r"\b(ch|chan|channels?|tracks?|kanal|canal|spur|piste)(\b|\d)|\((left|right|l|r)\)", re.IGNORECASE
+)
 log = logging.getLogger(__name__)
 
 
@@ -80,9 +83,7 @@ class ListedRows:
         self.listed, self.members = listed, members
         paths = [member.recording.path for member in members]
         self.names = [
-            listed.names_like(member.name)
-            if is_in_batch and member.name != as_id(path.stem)
-            else listed.names_for(path)
+            listed.names_for(path, is_stem_shared=is_in_batch and member.name != as_id(path.stem))
             for member, path in zip(members, paths, strict=True)
         ]
         self.is_unnamed = not any(self.names) and not is_in_batch
@@ -132,15 +133,17 @@ def _names_of_copy(listed: CutList, paths: list[Path]) -> list[str]:
 
 
 def _split_channels(order: Order, where: str) -> tuple[str, tuple[int, ...]]:
-    if order.action == "keep" or not re.search(r"(?i)\((channel|track)", order.note):
-        return order.note, ()
-    if order.action == "cut":
+    note = order.note.replace("_", " ")
+    match, is_side = _CHANNELS.search(note), note.lower() in ("left", "right")
+    if order.action == "cut" and (match or is_side):
         raise HemhawError(
             f"{where} names a channel, but a cut reaches all of them; write mute, or leave the channel out"
         )
-    if not (match := _CHANNELS.search(order.note)):
+    if order.action != "mute" or not (is_side or _NAMES_A_PART.search(note)):
+        return order.note, ()
+    if not match:
         raise HemhawError(f"{where} should end like `(channel 2)` or `(channels 1+2)`, not {order.note[-40:]!r}")
-    return order.note[: match.start()], tuple(map(int, re.findall(r"\d+", match[1])))
+    return order.note[: match.start()].rstrip("_"), tuple(map(int, re.findall(r"\d+", match[1])))
 
 
 def _check_row(row: Edit | Span, where: str, members: Sequence[Member]) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hemhaw.arrays import Floats
 from hemhaw.cutting.edits import Edit, EditBatch
-from hemhaw.cutting.planner import APART_SECONDS, CONTEXT_SECONDS, Find, Planner, clusters
+from hemhaw.cutting.planner import APART_SECONDS, Planner, clusters
+from hemhaw.cutting.scene import CONTEXT_SECONDS, Find
 from hemhaw.detector.events import LONGEST_STEPS
 from hemhaw.detector.loading import Detector, load_detector
 from hemhaw.detector.sources import one_channel

@@ -43,19 +43,31 @@ class Member:
         return max([self.sound_seconds, *(self.recording.survey(one.stream).end for one in self.recording.pictures)])
 
 
+def member_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's stem or, where that repeats, its whole name, with as many of its folders' as tell it apart."""
+    names, depth = [as_id(path.stem) for path in paths], 0
+    while (counts := Counter(names)).most_common(1)[0][1] > 1:
+        if (depth := depth + 1) > max(len(path.absolute().parts) for path in paths):
+            raise HemhawError(f"two of the files are called {counts.most_common(1)[0][0]}; rename one")
+        longer = (as_id("_".join(path.absolute().parts[-depth:])) for path in paths)
+        names = [name if counts[name] == 1 else other for name, other in zip(names, longer, strict=True)]
+    return names
+
+
 class Production:
     def __init__(self, paths: Sequence[Path], names: Sequence[str] = ()) -> None:
-        """By default a member's name is its file's stem, with the suffix if another has that stem too."""
+        """`names` are for a recording that is one of a batch."""
         for path in paths:
             if not path.is_file():
                 raise HemhawError(f"{path}: {'is not a file' if path.exists() else 'does not exist'}")
-        stems = Counter(as_id(path.stem) for path in paths)
-        names = names or [as_id(path.stem if stems[as_id(path.stem)] == 1 else path.name) for path in paths]
-        if len(set(names)) < len(names):
-            raise HemhawError(f"two of the files are called {Counter(names).most_common(1)[0][0]}; rename one")
-        self.members = [Member(probe(path), name) for path, name in zip(paths, names, strict=True)]
+        names = names or member_names(paths)
+        self.members = [
+            Member(probe(path, needs_sound=len(paths) == 1), name) for path, name in zip(paths, names, strict=True)
+        ]
         self._counts = [member.recording.channels for member in self.members]
         self.channels = sum(self._counts)
+        if not self.channels:
+            raise HemhawError(f"{self.name}: none has an audio track")
         if self.channels > MAX_CHANNELS:
             raise HemhawError(f"the files have {self.channels} channels, and the limit is {MAX_CHANNELS}")
         self.music = MusicMeter(self.channels)
@@ -80,7 +92,8 @@ class Production:
 
     def blocks(self) -> Iterator[Floats]:
         """16 kHz blocks (channels, samples) of all the members."""
-        for block in side_by_side([self._member_blocks(member) for member in self.members], self._counts, BLOCK):
+        tracks = [self._member_blocks(member) for member in self.members if member.recording.sound]
+        for block in side_by_side(tracks, list(filter(None, self._counts)), BLOCK):
             yield np.ascontiguousarray(block.T)
 
     def _member_blocks(self, member: Member) -> Iterator[Floats]:

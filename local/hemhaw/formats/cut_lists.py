@@ -31,9 +31,16 @@ class CutList:
         for name in self.file.labels:
             self._spellings.setdefault(_plain(name), []).append(name)
 
-    def names_for(self, media: Path) -> list[str]:
-        """The names in the list that stand for a recording: its stem, alone or with its suffix or its folder's name."""
-        forms = media.name, f"{media.absolute().parent.name}_{media.stem}", media.stem
+    def names_for(self, media: Path, is_stem_shared: bool = False) -> list[str]:
+        """The names in the list that stand for a recording: its stem or its whole name, perhaps after its folders'."""
+        parts = [*media.absolute().parent.parts[1:], media.name]
+        forms = ["_".join(parts[first:]) for first in reversed(range(len(parts)))]
+        forms += [in_folder := f"{media.absolute().parent.name}_{media.stem}", *[media.stem] * (not is_stem_shared)]
+        if self.names_like(in_folder) and self.names_like(f"{in_folder}_2"):
+            raise HemhawError(
+                f"{self.path} numbers several recordings called {as_id(in_folder)}, and does not say which is {media}; "
+                f"call its rows {as_id(media.name)}"
+            )
         names = list(dict.fromkeys(name for form in forms for name in self._spellings.get(_plain(form), [])))
         if len(names) < 2:
             return names

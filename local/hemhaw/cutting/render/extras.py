@@ -99,7 +99,7 @@ def cover_packets(source: InputContainer, output: OutputContainer, format: Forma
                 cover.metadata.get("mimetype", f"image/{kind}"),
             )
             output.add_attachment(name, mimetype, bytes(packet))
-        elif format.muxer in ("mp3", "flac", "mp4", "aiff") and cover.name in ("png", "mjpeg", "bmp"):
+        elif format.muxer in ("mp3", "flac", "mp4") and cover.name in ("png", "mjpeg", "bmp"):
             packet.pts = packet.dts = 0
             packets += copied([packet], twin(cover, output))
     for attachment in source.streams.attachments if format.muxer == "matroska" else ():

@@ -72,7 +72,8 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
             encoded.append(sound_packets(member, group, source, output, format, feed))
         tracks = [subtitle_packets(stack.enter_context(recording.open()), output, format, retimed)] if has_times else []
         tracks.insert(0, cover_packets(source, output, format))
-        output.metadata.update(file_tags(recording, format, chapters, played_rate(output.streams.audio[0])))
+        rate = max(map(played_rate, output.streams.audio), default=0)
+        output.metadata.update(file_tags(recording, format, chapters, rate))
         output.start_encoding()
         tracks += [stack.enter_context(closing(made_ahead(one))) for one in encoded] if encoded[1:] else encoded
         for packets in heapq.merge(*(filter(None, track) for track in tracks), key=_first_second):

@@ -53,9 +53,8 @@ _BY_SUFFIXES = {
 FORMATS = {suffix: format for suffixes, format in _BY_SUFFIXES.items() for suffix in suffixes.split()}
 
 
-def writable_name(recording: Recording) -> Path:
-    """The recording's own name, unless that is of a format which cut can only read."""
-    name = Path(recording.path.name)
+def writable_name(recording: Recording, name: Path) -> Path:
+    """`name` for the recording's output, with another suffix if its own is of a format that cut can only read."""
     if name.suffix.lower() in FORMATS:
         return name
     return name.with_suffix(".mkv" if recording.pictures else ".mka" if recording.sound[1:] else ".wav")

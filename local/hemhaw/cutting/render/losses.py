@@ -36,6 +36,7 @@ def lost_parts(recording: Recording, file: IO[bytes], format: Format) -> list[st
         has["audio tracks"] = len(recording.sound)  # they are mixed
     lost = [f"{had[kind] - has[kind]} of the input's {had[kind]} {kind}" for kind in had if has[kind] < had[kind]]
     tags = [key for key, value in lasting_tags(recording.tags).items() if value and value not in values]
+    tags = [key for key in tags if key.lower() not in keys]
     if tags := [key for key in tags if not key.lower().startswith(_BOOKKEEPING)]:
         lost.append(f"the tags {', '.join(tags)}")
     if recording.timecode and "timecode" not in keys and recording.pictures and format.picture:

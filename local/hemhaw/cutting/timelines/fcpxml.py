@@ -115,10 +115,10 @@ def _add_asset(resources: Element, source: Source, format_id: str | None, durati
         duration=_time(duration_seconds),
         hasVideo=int(bool(source.video)),
         format=format_id,
-        hasAudio=1,
-        audioSources=len(recording.sound),
-        audioChannels=recording.channels,
-        audioRate=recording.sound[0].rate,
+        hasAudio=int(bool(recording.sound)),
+        audioSources=len(recording.sound) or None,
+        audioChannels=recording.channels or None,
+        audioRate=recording.sound[0].rate if recording.sound else None,
     )
     return asset
 

@@ -30,7 +30,7 @@ def reaper_text(timeline: Timeline) -> str:
         tracks = timeline.tracks_of(source)
         # An item of sound shows its file's picture too, but not while it is muted.
         has_mutes = any(clip.is_muted for track in tracks for clip in track.clips)
-        for track in (track for track in tracks if track.sound or has_mutes):
+        for track in (track for track in tracks if track.sound or has_mutes or not source.recording.sound):
             media = list(_block(header, [*([] if track.sound_number == 1 else [f"AUDIO {track.sound_number}"]), file]))
             settings = [f"NAME {_quoted(_track_name(track))}", f"VOLPAN 1 {track.pan} -1"]
             lines += _block("TRACK", [*settings, *_items(timeline, track, media)])

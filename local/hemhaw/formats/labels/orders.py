@@ -84,7 +84,7 @@ def label_with(label: str, cells: Mapping[str, str]) -> tuple[str, str]:
         is_ticked = heading.action and not any(map(str.isalnum, heading.note))  # a column called keep, or cut?
         if not cell or _FACT_COLUMNS.fullmatch(column):
             if is_ticked and heading.action != "keep":
-                doubt = f"its column {column!r} is empty"
+                doubt = f"its column {column!r} is empty, which could mean yes or no"
         elif order.action == "keep" or (order.action and not order.is_contradicted and not is_remark):
             actions.add(order.action)
         elif is_ticked and cell.lower() in (*_YES, *_NO):
