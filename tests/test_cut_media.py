@@ -409,3 +409,22 @@ def test_a_camera_without_sound_is_cut_with_the_others(tmp_path):
     for suffix in (".xml", ".fcpxml", ".rpp", ".edl"):
         hemhaw.cut(files, timeline := tmp_path / f"show{suffix}", together=True, cuts=CUT)
         assert "screen.mp4" in timeline.read_text() and "None" not in timeline.read_text()
+
+
+def test_the_markers_in_ixml_move_too(take):
+    def notes(sample):
+        point = b"<SYNC_POINT><SYNC_POINT_TYPE>%s</SYNC_POINT_TYPE><SYNC_POINT_LOW>%d</SYNC_POINT_LOW></SYNC_POINT>"
+        return point % (b"RELATIVE", sample) + point % (b"ABSOLUTE", 3 * RATE)
+
+    with take[0].open("r+b") as file:
+        append_chunks(file, [Chunk(b"iXML", notes(3 * RATE))])
+    hemhaw.cut(take[0], out := take[0].with_name("out.wav"), cuts=CUT)
+    assert notes(round(2.5 * RATE)) in out.read_bytes()
+
+
+def test_the_markers_of_an_aiff_are_named_as_lost(tmp_path, caplog):
+    data = write(tmp_path / "in.aiff", voice([]), codec="pcm_s16be").read_bytes()
+    data += b"MARK" + struct.pack(">IHHI2s", 10, 1, 1, RATE, b"\1A")
+    (tmp_path / "in.aiff").write_bytes(data[:4] + struct.pack(">I", len(data) - 8) + data[8:])
+    hemhaw.cut(tmp_path / "in.aiff", tmp_path / "out.aiff", cuts=CUT)
+    assert "leaves out the AIFF file's markers" in caplog.text

@@ -25,7 +25,7 @@ from hemhaw.formats.limits import MOST_CLIPS
 from hemhaw.formats.safe_output import FileSet, check_text_output, write_file
 from hemhaw.formats.spans import Span
 from hemhaw.reports.clips import Clip, bit_rate_for, cut_clips
-from hemhaw.reports.recordings import Mark, Recording, Turn
+from hemhaw.reports.recordings import Mark, RecordingCounts, Turn
 from hemhaw.reports.summary import Row, summarise, table_text
 from hemhaw.scoring.intervals import as_intervals, mostly_off, union
 
@@ -98,7 +98,7 @@ def report(
         names = [source.name if source.utterances else name for source, name in zip(sources, names, strict=True)]
     by_speaker = any(one.speaker != one.id for source in sources for one in source.utterances)
 
-    def study(number: int) -> Recording | str:
+    def study(number: int) -> RecordingCounts | str:
         try:
             return _study(sources[number], names[number], finders[number], channel, by_speaker, shortest_pause)
         except (HemhawError, OSError) as error:
@@ -106,7 +106,9 @@ def report(
 
     results = list(with_progress(in_parallel(study, range(len(sources)), jobs), "Listening", len(sources)))
     errors = [result for result in results if isinstance(result, str)]
-    read = [(source, result) for source, result in zip(sources, results, strict=True) if isinstance(result, Recording)]
+    read = [
+        (source, result) for source, result in zip(sources, results, strict=True) if isinstance(result, RecordingCounts)
+    ]
     if not read:
         raise HemhawError("\n".join(errors))
     recordings = [recording for _, recording in read]
@@ -192,7 +194,7 @@ def _given(listed: CutList, clock: ListClock | None, source: Source, name: str, 
 
 def _study(
     source: Source, label_name: str, finder: Detector | _Given, channel: int | None, by_speaker: bool, pause: float
-) -> Recording:
+) -> RecordingCounts:
     heard = listen(source, finder if isinstance(finder, Detector) else None, channel)
     fillers, duration = finder.fillers(source, heard) if isinstance(finder, _Given) else heard.fillers, heard.duration
     if late := [span for span in fillers if span.start >= duration or span.end > duration + MAX_OVERSHOOT]:
@@ -201,19 +203,21 @@ def _study(
         Turn(one.start, utterance_end(one, duration), one.speaker if by_speaker else source.name, one.words or ())
         for one in source.utterances
     ]
-    recording = Recording(source.name, label_name, duration, heard.clock.differs)
+    recording = RecordingCounts(source.name, label_name, duration, heard.clock.differs)
     recording.add_turns(turns or [Turn(0, duration, source.name)], fillers, heard.sound, pause)
     return recording
 
 
-def _clips(read: list[tuple[Source, Recording]], channel: int | None, jobs: int | None) -> dict[tuple[str, Mark], Clip]:
+def _clips(
+    read: list[tuple[Source, RecordingCounts]], channel: int | None, jobs: int | None
+) -> dict[tuple[str, Mark], Clip]:
     marks = [(recording.name, mark) for _, recording in read for mark in recording.fillers]
     if len(marks) > MOST_CLIPS:
         log.warning("of the %d fillers, only the %d least sure get a clip", len(marks), MOST_CLIPS)
     chosen = set(sorted(marks, key=lambda key: key[1].span.confidence)[:MOST_CLIPS])
     bit_rate = bit_rate_for(mark for _, mark in chosen)
 
-    def cut(pair: tuple[Source, Recording]) -> list[tuple[tuple[str, Mark], Clip]]:
+    def cut(pair: tuple[Source, RecordingCounts]) -> list[tuple[tuple[str, Mark], Clip]]:
         source, recording = pair
         keys = [key for mark in recording.fillers if (key := (recording.name, mark)) in chosen]
         marks = [mark for _, mark in keys]

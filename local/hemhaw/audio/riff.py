@@ -18,13 +18,13 @@ class Chunk(NamedTuple):
         return struct.pack("<4sI", self.name, len(self.body)) + self.body + bytes(len(self.body) % 2)
 
 
-def read_chunks(file: IO[bytes]) -> Iterator[Chunk]:
-    """All but the samples, as far as the file is well formed."""
+def read_chunks(file: IO[bytes], byte_order: str = "<") -> Iterator[Chunk]:
+    """All but the samples, as far as the file is well formed. AIFF differs only in its byte order."""
     size, position, data_bytes = file.seek(0, os.SEEK_END), 12, None
     while position + 8 <= size:
         file.seek(position)
-        name, length = struct.unpack("<4sI", file.read(8))
-        if name == b"data":
+        name, length = struct.unpack(f"{byte_order}4sI", file.read(8))
+        if name in (b"data", b"SSND"):
             length = length if data_bytes is None else data_bytes
         elif not name.replace(b" ", b"").replace(b"_", b"").isalnum() or length > min(
             LARGEST_CHUNK_BYTES, size - position - 8

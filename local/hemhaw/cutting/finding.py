@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hemhaw.arrays import Floats
 from hemhaw.cutting.edits import Edit, EditBatch
-from hemhaw.cutting.planner import APART_SECONDS, Planner, clusters
+from hemhaw.cutting.planner import Planner, clusters
 from hemhaw.cutting.scene import CONTEXT_SECONDS, Find
 from hemhaw.detector.events import LONGEST_STEPS
 from hemhaw.detector.loading import Detector, load_detector
@@ -15,6 +15,7 @@ from hemhaw.detector.spectra import STEP_SECONDS
 from hemhaw.formats.labels.orders import Reason
 from hemhaw.formats.spans import Span
 
+APART_SECONDS = 2.0  # the edits of fillers this far apart leave over a second untouched between them
 LOCATING_CONFIDENCE = 0.2  # enough to tell a filler's channel, once a person has said that there is one
 
 
@@ -33,7 +34,7 @@ def detected_edits(planner: Planner, detector: Detector, channel: int | None, th
             return
         # A cluster is ready when no filler can join it any more, and its context has been heard.
         latest = min(settled - APART_SECONDS, production.heard_seconds - CONTEXT_SECONDS - 1)
-        groups = clusters(waiting)
+        groups = clusters(waiting, APART_SECONDS)
         count = sum(max(find.span.end for find in group) < latest for group in groups)
         waiting = [find for group in groups[count:] for find in group]
         next_start = min([settled, *(find.span.start for find in waiting)])

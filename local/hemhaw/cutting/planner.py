@@ -12,15 +12,14 @@ from hemhaw.cutting.scene import Find, Scene
 from hemhaw.formats.labels.orders import Action, Reason
 
 ADJOINING_SECONDS = 0.06  # fillers this close are one
-APART_SECONDS = 2.0  # the edits of fillers this far apart leave over a second untouched between them
 
 
-def clusters(finds: Iterable[Find]) -> list[list[Find]]:
-    """In order of time, the groups of fillers that can be planned apart."""
+def clusters(finds: Iterable[Find], apart_seconds: float) -> list[list[Find]]:
+    """In order of time, the groups of fillers that lie this far from each other."""
     groups: list[list[Find]] = []
     reach = -np.inf
     for find in sorted(finds, key=lambda find: find.span):
-        if find.span.start > reach + APART_SECONDS:
+        if find.span.start > reach + apart_seconds:
             groups.append([])
         groups[-1].append(find)
         reach = max(reach, find.span.end)
@@ -30,7 +29,7 @@ def clusters(finds: Iterable[Find]) -> list[list[Find]]:
 def _joined(finds: Iterable[Find]) -> list[Find]:
     joined: list[Find] = []
     latest: dict[int | None, int] = {}
-    for span, channel in finds:
+    for span, channel in sorted(finds, key=lambda find: find.span):
         if channel in latest and span.start <= (last := joined[latest[channel]].span).end + ADJOINING_SECONDS:
             joined[latest[channel]] = Find(last._replace(end=max(last.end, span.end)), channel)
         else:
@@ -48,7 +47,7 @@ class Planner:
     over_music: bool
 
     def plan(self, finds: Iterable[Find]) -> list[Edit]:
-        return sorted(edit for cluster in clusters(finds) for edit in self._plan_cluster(_joined(cluster)))
+        return sorted(edit for cluster in clusters(_joined(finds), 0) for edit in self._plan_cluster(cluster))
 
     def _plan_cluster(self, finds: list[Find]) -> Iterator[Edit]:
         """A filler is often found on several channels. The loudest is its own, and the others' finds go with it."""

@@ -9,14 +9,14 @@ from jinja2 import Environment, StrictUndefined
 
 from hemhaw.formats.labels import Labelled, labels_text
 from hemhaw.reports.clips import Clip
-from hemhaw.reports.recordings import Mark, Recording
+from hemhaw.reports.recordings import Mark, RecordingCounts
 from hemhaw.reports.summary import Row, filler_types
 
 FOLDER = Path(__file__).parent
 
 
 def page_text(
-    recordings: Sequence[Recording],
+    recordings: Sequence[RecordingCounts],
     rows: Sequence[Row],
     clips: Mapping[tuple[str, Mark], Clip],
     by_speaker: bool,
@@ -27,7 +27,7 @@ def page_text(
     owners = {row.name: number for number, row in enumerate(rows)}
     marks_clock = any(one.marks_clock for one in recordings)
 
-    def label_lines(recording: Recording, marks: Sequence[Mark]) -> list[str]:
+    def label_lines(recording: RecordingCounts, marks: Sequence[Mark]) -> list[str]:
         labelled = Labelled(recording.label_name, [mark.span for mark in marks], marks_clock=marks_clock)
         return labels_text([labelled], "csv").split("\n", 1)
 

@@ -34,7 +34,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Recording:
+class RecordingCounts:
     name: str
     label_name: str
     """Its name in label files: the stem of its file."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hemhaw.formats.labels.csv import as_text_cell
 from hemhaw.formats.spans import Span
-from hemhaw.reports.recordings import Recording
+from hemhaw.reports.recordings import RecordingCounts
 
 USUAL_TYPES = ("uh", "um")
 
@@ -30,13 +30,13 @@ class Row(NamedTuple):
     types: dict[str, int]
 
 
-def filler_types(recordings: Sequence[Recording]) -> list[str]:
+def filler_types(recordings: Sequence[RecordingCounts]) -> list[str]:
     """The detector's two always stand together, so that tables of different runs have the same columns."""
     found = {mark.span.label for recording in recordings for mark in recording.fillers}
     return list(USUAL_TYPES) if found <= {*USUAL_TYPES} else sorted(found)
 
 
-def summarise(recordings: Sequence[Recording]) -> list[Row]:
+def summarise(recordings: Sequence[RecordingCounts]) -> list[Row]:
     seconds: dict[str, float] = defaultdict(float)
     fillers: dict[str, list[Span]] = defaultdict(list)
     pauses: dict[str, list[Span]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """What recorders and editors keep in a WAV file beside its samples: the start time, markers, and notes on the take."""
 
+import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING
@@ -15,14 +16,16 @@ BEXT_FIXED_BYTES = 602  # what comes before the coding history
 CUE_POINT = struct.Struct("<II4sIII")  # id, position, "data", two offsets that are 0, and the sample
 # The format, padding, and programs' drawings and checksums of the samples, which they make again.
 DERIVED = b"fmt |fact|ds64|JUNK|junk|PAD |FLLR|levl|PEAK|MD5 |minf|elm1|elmo|regn|umid|ovwf|DGDA|LGWV|bext".split(b"|")
-TIMELESS = b"iXML|chna|id3 |ID3 |DISP|inst|dbmd|plst".split(b"|")
+KNOWN = b"chna|id3 |ID3 |_PMX|DISP|inst|dbmd|plst".split(b"|")
+TIMED_PART = re.compile(rb"CHAP|startTime")  # chapters in ID3, and Adobe's markers in XMP
+SYNC_POINT = re.compile(rb"(?s)(<SYNC_POINT_TYPE>RELATIVE<(?:(?!</SYNC_POINT>).){0,2000}?<SYNC_POINT_LOW>)(\d{1,10})")
 
 
-def extra_chunks(recording: Recording) -> list[Chunk]:
-    if recording.format != "wav":
+def extra_chunks(recording: Recording, format: str = "wav") -> list[Chunk]:
+    if recording.format != format:
         return []
     with recording.path.open("rb") as file:
-        return list(read_chunks(file))
+        return list(read_chunks(file, ">" if format == "aiff" else "<"))
 
 
 def carry_over(recording: Recording, file: IO[bytes], retimed: Retiming, chapters: Sequence["Chapter"]) -> list[str]:
@@ -42,11 +45,9 @@ def carry_over(recording: Recording, file: IO[bytes], retimed: Retiming, chapter
             kept.append(Chunk(b"LIST", b"adtl" + b"".join(note.packed() for note in notes)))
         elif chunk.name in DERIVED or chunk.body[:4] == b"INFO":  # FFmpeg writes the tags
             continue
-        elif (
-            chunk.name in TIMELESS
-            or not len(retimed.cuts)
-            or (chunk.name == b"_PMX" and b"startTime" not in chunk.body)
-        ):
+        elif chunk.name == b"iXML":
+            kept.append(Chunk(chunk.name, SYNC_POINT.sub(lambda at: b"%s%d" % (at[1], moved(int(at[2]))), chunk.body)))
+        elif not len(retimed.cuts) or (chunk.name in KNOWN and not TIMED_PART.search(chunk.body)):
             kept.append(chunk)
         else:  # it may hold times, which would now be wrong
             lost.append(f"`{chunk.name.decode().strip()}` chunk")

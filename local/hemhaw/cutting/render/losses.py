@@ -45,6 +45,8 @@ def lost_parts(recording: Recording, file: IO[bytes], format: Format) -> list[st
         lost.append("the start time")
     if format.muxer != "wav" and any(chunk.name == b"iXML" for chunk in extra_chunks(recording)):
         lost.append("the recorder's iXML notes")
+    if any(chunk.name == b"MARK" and any(chunk.body[:2]) for chunk in extra_chunks(recording, "aiff")):
+        lost.append("the AIFF file's markers")
     return lost
 
 
