@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import hemhaw
+from media_tools import voice, write
 from recipe_tools import call, made, run, step, tables
 
 
@@ -32,6 +34,14 @@ def test_a_step_resumes_when_there_is_room(tones, disk):
     assert try_on_a_growing_disk(disk, lambda: step(paths=("data", disk / "pitch")), kilobytes=8, growth=2.2) >= 2
     for path in Path("exp/pitch").glob("*.ark"):
         assert (disk / "pitch" / path.name).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.mkv", "a.m4a", "folder/"])
+def test_cut_names_a_disk_that_fills_on_the_way_and_leaves_nothing(tmp_path, disk, capfd, name):
+    assert call("mount", "-o", "remount,size=100k", disk).returncode == 0
+    with pytest.raises(hemhaw.HemhawError, match="the disk is full"):
+        hemhaw.cut(write(tmp_path / "in.wav", voice([(0, 30)], seconds=30)), f"{disk}/{name}", cuts=[])
+    assert not list(disk.iterdir()) and not capfd.readouterr().err
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ The few header fields are read here by hand, because FFmpeg does not pass them o
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal
@@ -55,8 +55,45 @@ def open_container(
         raise HemhawError(f"{name}: {UNREADABLE} ({error.strerror})") from None
 
 
-def open_output(file: IO[bytes], muxer: str, options: dict[str, str]) -> OutputContainer:
-    return av.open(file, "w", muxer, container_options=options)
+class OutputFile:
+    """A file for FFmpeg to write into. PyAV would print a failed write's error, and raise one without its cause."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._fault: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        self._attempt(self._file.write, data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._attempt(self._file.seek, offset, whence)
+
+    def tell(self) -> int:
+        return self._attempt(self._file.tell)
+
+    def seekable(self) -> bool:
+        return self._file.seekable()
+
+    def _attempt(self, call: Callable[..., int], *arguments: object) -> int:
+        try:
+            return 0 if self._fault else call(*arguments)
+        except OSError as error:
+            self._fault = error
+            return 0
+
+    def check(self) -> None:
+        """Raise the first error that the file has given."""
+        if self._fault:
+            raise self._fault
+
+    @contextmanager
+    def container(self, muxer: str, options: dict[str, str]) -> Iterator[OutputContainer]:
+        try:
+            with av.open(self, "w", muxer, container_options=options) as container:
+                yield container
+        finally:
+            self.check()
 
 
 def _wav_options(file: IO[bytes]) -> dict[str, str]:

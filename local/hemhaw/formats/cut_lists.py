@@ -56,11 +56,10 @@ class CutList:
         if self.file.has_names:
             return []
         stems, stem = {as_id(path.stem) for path in media}, as_id(self.path.stem)
-        others = self.file.media_names
-        if not others and stem not in stems:
-            others = [path.stem for path in self.recordings_called(stem, media)]
-        if others and not stems.intersection(map(as_id, others)):
-            raise self.refusal(media, others)
+        if (linked := self.file.media_names) and not stems.intersection(map(as_id, linked)):
+            raise self.refusal(media, linked)
+        if not linked and stem not in stems and (beside := self.recordings_called(stem, media)):
+            raise self.refusal(media, [stem], f"it is called after {beside[0]}, so if it is not for that, rename it")
         return list(self.file.labels)
 
     def recordings_called(self, name: str, media: Sequence[Path]) -> list[Path]:
@@ -69,13 +68,13 @@ class CutList:
         beside = (path for folder in folders for path in sorted(folder.iterdir()))
         return [path for path in beside if is_media(path) and as_id(path.stem) == as_id(name)]
 
-    def refusal(self, media: Sequence[Path], others: Iterable[str] = ()) -> HemhawError:
-        theirs = ", ".join(sorted(map(as_id, others or self.file.labels))[:5])
+    def refusal(self, media: Sequence[Path], others: Iterable[str] = (), remedy: str = "") -> HemhawError:
+        theirs = ", ".join(sorted(set(map(as_id, others or self.file.labels)))[:5])
         ours = ", ".join(as_id(path.stem) for path in media)
         return HemhawError(
-            f"{self.path}: has no rows for {ours}, only for {theirs}. To cut the "
-            "files of one session in step, give them all to `hemhaw cut --together`; if the recording was renamed, "
-            "rename it in the list too"
+            f"{self.path}: has no rows for {ours}, only for {theirs}; "
+            f"{remedy or 'if the recording was renamed, rename it in the list too'}. "
+            "To cut the files of one session in step, give them all to `hemhaw cut --together`"
         )
 
     def rows(self, names: Sequence[str]) -> list[CutListRow]:

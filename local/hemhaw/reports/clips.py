@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.containers import open_output
+from hemhaw.audio.containers import OutputFile
 from hemhaw.audio.decode import RATE, mix_down
 from hemhaw.reports.recordings import Mark
 
@@ -62,7 +62,7 @@ def _encode(samples: Floats, bit_rate: int) -> bytes:
     frame = av.AudioFrame.from_ndarray(samples.astype(np.float32)[None], "fltp", "mono")
     frame.sample_rate = RATE
     file = io.BytesIO()
-    with open_output(file, "mp3", {"id3v2_version": "0"}) as container:
+    with OutputFile(file).container("mp3", {"id3v2_version": "0"}) as container:
         stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono", bit_rate=bit_rate)
         assert isinstance(stream, av.AudioStream)
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -1,6 +1,5 @@
 """Writing one edited recording, with each of its tracks on a thread of its own."""
 
-import errno
 import heapq
 import logging
 from contextlib import ExitStack, closing
@@ -9,7 +8,7 @@ from typing import IO, Any, cast
 
 import av
 
-from hemhaw.audio.containers import open_output
+from hemhaw.audio.containers import OutputFile
 from hemhaw.cutting.edits import EditFeed, Retiming
 from hemhaw.cutting.production import Member
 from hemhaw.cutting.render import broadcast_wav
@@ -38,8 +37,6 @@ def render(member: Member, path: Path, file: IO[bytes], feed: EditFeed) -> None:
                 file.seek(0)
                 file.truncate()
     except (av.FFmpegError, ValueError) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-            raise
         cause = getattr(error, "strerror", error)
         raise HemhawError(
             f"can't write {path} from {member.recording.name} ({cause}); .wav and .mkv hold the most"
@@ -53,7 +50,7 @@ def render(member: Member, path: Path, file: IO[bytes], feed: EditFeed) -> None:
 
 
 def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, sizes: dict[int, Size]) -> list[str]:
-    recording = member.recording
+    recording, written = member.recording, OutputFile(file)
     pictures = recording.pictures if format.picture else ()
     with ExitStack() as stack:
         source = stack.enter_context(recording.open())
@@ -62,7 +59,7 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
         is_mixed = recording.sound[1:] and not format.holds_tracks
         retimed = Retiming(feed.all_edits() if has_times or is_mixed else [])
         chapters = retimed_chapters(source, retimed)
-        output = stack.enter_context(open_output(file, format.muxer, _muxer_options(format, recording.tags)))
+        output = stack.enter_context(written.container(format.muxer, _muxer_options(format, recording.tags)))
         output.set_chapters([] if format.has_comments else chapters)
         encoded = []
         for picture in pictures:
@@ -79,6 +76,7 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
         for packets in heapq.merge(*(filter(None, track) for track in tracks), key=_first_second):
             feed.check()
             output.mux(packets)
+            written.check()
     if format.muxer == "wav" and file.readable():
         return broadcast_wav.carry_over(recording, file, Retiming(feed.all_edits()), chapters)
     return []
