@@ -428,3 +428,14 @@ def test_the_markers_of_an_aiff_are_named_as_lost(tmp_path, caplog):
     (tmp_path / "in.aiff").write_bytes(data[:4] + struct.pack(">I", len(data) - 8) + data[8:])
     hemhaw.cut(tmp_path / "in.aiff", tmp_path / "out.aiff", cuts=CUT)
     assert "leaves out the AIFF file's markers" in caplog.text
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_restore_follows_a_transcript_on_a_players_clock_or_on_whispers(tmp_path, speech, shift):
+    source = mux(tmp_path / "in.mkv", [[(2, speech[0].astype(float))]], 1)
+    spoken = [word for word in speech[1] if word.label != "um"]
+    (words := tmp_path / "in.ctm").write_text(
+        "".join(f"in 1 {one.start + shift} {one.duration} {one.label}\n" for one in spoken)
+    )
+    added = [filler.start - shift for filler in hemhaw.restore(source, words).added if filler.type == "um"]
+    assert added == pytest.approx([word.start for word in speech[1] if word.label == "um"], abs=0.1)

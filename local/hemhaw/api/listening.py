@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hemhaw.arrays import Floats, Mask
-from hemhaw.audio.activity import levels, loud_frames, voiced_mask
+from hemhaw.audio.activity import FRAMES_PER_SECOND, levels, loud_frames, runs, voiced_mask
 from hemhaw.audio.clock import CountedClock
 from hemhaw.audio.decode import RATE, mix_down
 from hemhaw.detector.loading import Detector
 from hemhaw.detector.sources import Source, one_channel
 from hemhaw.formats.spans import Span
+from hemhaw.scoring.intervals import as_intervals, seconds_on, union
 
 
 class Heard(NamedTuple):
@@ -22,6 +23,19 @@ class Heard(NamedTuple):
     voiced: Mask
     """These three are for each 10 ms. The last is empty unless it was asked for."""
     clock: CountedClock
+
+    def without_gaps(self) -> "Heard":
+        """On the clock of a program that counts samples."""
+        frames = self.clock.player_frames(FRAMES_PER_SECOND)
+        frames = frames[frames < len(self.levels)]
+        times = np.searchsorted(frames, (as_intervals(self.fillers) * FRAMES_PER_SECOND).round()) / FRAMES_PER_SECOND
+        fillers = [Span(start, end, *span[2:]) for span, (start, end) in zip(self.fillers, times.tolist(), strict=True)]
+        by_frame = self.levels[frames], self.sound[frames], self.voiced[frames[: len(self.voiced)]]
+        return Heard([span for span in fillers if span.duration], self.clock.duration, *by_frame, CountedClock())
+
+    def share_with_sound(self, intervals: Floats) -> float:
+        cover = union(intervals)
+        return float(seconds_on(cover, runs(self.sound) / FRAMES_PER_SECOND).sum() / max(np.diff(cover).sum(), 1e-9))
 
 
 def channel_blocks(source: Source, channel: int | None, clock: CountedClock | None = None) -> Iterator[Floats]:

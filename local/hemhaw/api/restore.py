@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from hemhaw.api.detect import Filler, chosen_detector
-from hemhaw.api.listening import listen
+from hemhaw.api.listening import Heard, listen
+from hemhaw.arrays import Floats
 from hemhaw.audio.decode import read_blocks
 from hemhaw.detector.sources import PathName, Source
 from hemhaw.errors import HemhawError
@@ -19,6 +22,7 @@ from hemhaw.restoring.insertions import REACH, plan_insertions
 from hemhaw.restoring.speech import speech_amounts
 
 MOST_PAST_THE_END = 0.1  # of the words; recognisers do make some up after the audio has ended
+CLEARLY_MORE_SOUND = 0.01  # as a share of the time of the words
 _LANGUAGE_CODES = {
     "chinese": "zh", "croatian": "hr", "dutch": "nl", "english": "en",
     "french": "fr", "german": "de", "portuguese": "pt", "spanish": "es",
@@ -67,6 +71,9 @@ def restore(
     heard = listen(Source(name, partial(read_blocks, audio), audio), detector, channel, voicing=True)
 
     tracks = [track.words for track in document.layout.tracks]
+    if heard.clock.differs:
+        word_times = np.array([(word.start, word.end) for words in tracks for word in words]).reshape(-1, 2)
+        heard = _on_clock_of(word_times, heard, transcript)
     starts = [word.start for words in tracks for word in words]
     if sum(start > heard.duration + 1 for start in starts) > MOST_PAST_THE_END * len(starts):
         raise HemhawError(
@@ -85,6 +92,17 @@ def restore(
     if output is not None:
         write_file(Path(output), restored.data, force)
     return restored
+
+
+def _on_clock_of(word_times: Floats, heard: Heard, transcript: Path) -> Heard:
+    """Whisper counts samples, so where the sound starts late or has gaps, its times are not a player's."""
+    counted = heard.without_gaps()
+    if counted.share_with_sound(word_times) <= heard.share_with_sound(word_times) + CLEARLY_MORE_SOUND:
+        return heard
+    log.warning(
+        "%s: its times leave out the sound's late start or gaps, and so do those of the added fillers", transcript
+    )
+    return counted
 
 
 def _check_target(output: Path, force: bool, audio: Path, transcript: Path) -> None:

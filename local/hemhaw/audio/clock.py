@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.format import Flags
 from av.stream import Discard, Disposition, Stream
 
-from hemhaw.arrays import Floats
+from hemhaw.arrays import Floats, Ints
 
 Packets: TypeAlias = "Iterator[av.Packet[Any]]"
 
@@ -110,3 +110,8 @@ class CountedClock:
         starts = np.searchsorted(counted, intervals[:, 0], "right") - 1
         ends = np.maximum(np.searchsorted(counted, intervals[:, 1]) - 1, starts)
         return np.asarray((intervals + shifts[np.column_stack([starts, ends])]).clip(min=0).round(3))
+
+    def player_frames(self, frames_per_second: int) -> Ints:
+        """For each frame of the counted clock, the player's."""
+        starts = np.arange(int(self.duration * frames_per_second)) / frames_per_second
+        return (self.to_player(np.column_stack([starts, starts]))[:, 0] * frames_per_second).round().astype(int)
