@@ -294,12 +294,13 @@ def _evidence(frames: Frames, start: int, stop: int) -> Evidence:
 
 
 class MusicMeter:
-    """Reads a recording block by block, and keeps 5.5 bytes for each 10 ms and channel."""
+    """Reads a recording block by block, and keeps 5.5 bytes for each 10 ms and channel until it may forget them."""
 
     def __init__(self, channels: int) -> None:
         self._chunk = np.zeros((channels, CHUNK_FRAMES * HOP_SAMPLES + MARGIN_SAMPLES), np.float32)
         self._filled_samples = 0
         self._frames = [bytearray() for _ in range(channels)]
+        self._forgotten_frames = 0
         self._tails: list[bytes] | None = None  # the frames of the unfinished chunk, once they have been needed
 
     def add(self, block: Floats) -> None:
@@ -315,6 +316,14 @@ class MusicMeter:
                     frames.extend(new)
                 self._chunk[:, :MARGIN_SAMPLES] = self._chunk[:, -MARGIN_SAMPLES:]
                 self._filled_samples = MARGIN_SAMPLES
+
+    def forget(self, before_seconds: float) -> None:
+        """Nothing that starts before this will be asked about."""
+        needless = int(before_seconds / FRAME_SECONDS) - CONTEXT_FRAMES - CHUNK_FRAMES - self._forgotten_frames
+        count = max(min(needless, len(self._frames[0]) // FRAME.itemsize), 0)
+        for frames in self._frames:
+            del frames[: count * FRAME.itemsize]
+        self._forgotten_frames += count
 
     def sounds(self, start_seconds: float, end_seconds: float) -> Mask:
         """(channels,): whether music sounds on each channel during this stretch, which is usually a filler.
@@ -341,7 +350,8 @@ class MusicMeter:
         return frames
 
     def _read(self, channel: int, first_frame: int, stop_frame: int) -> bytes:
-        frames, first, stop = self._frames[channel], first_frame * FRAME.itemsize, stop_frame * FRAME.itemsize
+        frames = self._frames[channel]
+        first, stop = ((frame - self._forgotten_frames) * FRAME.itemsize for frame in (first_frame, stop_frame))
         if stop <= len(frames):
             return bytes(frames[first:stop])
         if self._tails is None:

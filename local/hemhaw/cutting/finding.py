@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hemhaw.arrays import Floats
 from hemhaw.cutting.edits import Edit, EditBatch
+from hemhaw.cutting.meter import Meter
 from hemhaw.cutting.planner import Planner, clusters
 from hemhaw.cutting.scene import CONTEXT_SECONDS, Find
 from hemhaw.detector.events import LONGEST_STEPS
@@ -21,26 +22,47 @@ LOCATING_CONFIDENCE = 0.2  # enough to tell a filler's channel, once a person ha
 
 def detected_edits(planner: Planner, detector: Detector, channel: int | None, threads: int) -> Iterator[EditBatch]:
     """`channel`, counted from 1, is the only one in which fillers are looked for."""
-    production, waiting = planner.production, list[Find]()
-    blocks = one_channel(production.metered_blocks(), channel, production.name)
-    for found, settled in _finds(detector, blocks, threads):
-        waiting += [
-            find if channel is None else Find(find.span, channel - 1)
-            for find in found
-            if find.span.confidence >= detector.threshold
-        ]
+    production, meter = planner.production, Meter(planner.production.channels)
+    blocks = one_channel(meter.passing(production.blocks()), channel, production.name)
+
+    def sure(found: list[Find]) -> list[Find]:
+        finds = [find for find in found if find.span.confidence >= detector.threshold]
+        return finds if channel is None else [Find(find.span, channel - 1) for find in finds]
+
+    return _as_heard(planner, meter, ((sure(found), settled) for found, settled in _finds(detector, blocks, threads)))
+
+
+def _as_heard(planner: Planner, meter: Meter, news: Iterable[tuple[list[Find], float]]) -> Iterator[EditBatch]:
+    """`news` are as `_finds` gives them. The meter forgets what no filler needs any more."""
+    waiting: list[Find] = []
+    for found, settled in news:
+        waiting += found
         if settled == math.inf:
-            yield EditBatch(planner.plan(waiting))
+            yield EditBatch(planner.plan(waiting, meter))
             return
         # A cluster is ready when no filler can join it any more, and its context has been heard.
-        latest = min(settled - APART_SECONDS, production.heard_seconds - CONTEXT_SECONDS - 1)
+        latest = min(settled - APART_SECONDS, meter.heard_seconds - CONTEXT_SECONDS - 1)
         groups = clusters(waiting, APART_SECONDS)
         count = sum(max(find.span.end for find in group) < latest for group in groups)
+        edits = planner.plan((find for group in groups[:count] for find in group), meter)
         waiting = [find for group in groups[count:] for find in group]
         next_start = min([settled, *(find.span.start for find in waiting)])
-        yield EditBatch(
-            planner.plan(find for group in groups[:count] for find in group), next_start - APART_SECONDS / 2
-        )
+        meter.forget(next_start - CONTEXT_SECONDS - 1)
+        yield EditBatch(edits, next_start - APART_SECONDS / 2)
+
+
+def _known_edits(planner: Planner, finds: Iterable[Find]) -> list[Edit]:
+    meter, to_come = Meter(planner.production.channels), sorted(finds, key=lambda find: find.span, reverse=True)
+
+    def news() -> Iterator[tuple[list[Find], float]]:
+        for _ in meter.passing(planner.production.blocks()):
+            reached = []
+            while to_come and to_come[-1].span.start < meter.heard_seconds:
+                reached.append(to_come.pop())
+            yield reached, meter.heard_seconds
+        yield to_come, math.inf
+
+    return [edit for batch in _as_heard(planner, meter, news()) for edit in batch.edits]
 
 
 def _finds(detector: Detector, blocks: Iterable[Floats], threads: int) -> Iterator[tuple[list[Find], float]]:
@@ -58,7 +80,7 @@ def listed_edits(planner: Planner, fillers: Sequence[tuple[Span, range]], thread
     A list seldom says on which channel a filler is. Where that matters, the detector tells.
     """
     finds = [Find(span, channels[0] if len(channels) == 1 else None) for span, channels in fillers]
-    edits = planner.plan(finds)
+    edits = _known_edits(planner, finds)
     is_crowded = any(edit.channels or Reason.OTHER_SPEECH in edit.note or Reason.MUSIC in edit.note for edit in edits)
     is_shared = planner.production.members[1:] and any(edit.action == "mute" for edit in edits)
     if not (is_crowded or is_shared) or all(find.channel is not None for find in finds):
@@ -73,4 +95,6 @@ def listed_edits(planner: Planner, fillers: Sequence[tuple[Span, range]], thread
         surest = max((one.span.confidence for one in there), default=0)
         return [Find(filler, one.channel) for one in there if one.span.confidence >= 0.8 * surest]
 
-    return planner.plan(one for find, given in zip(finds, fillers, strict=True) for one in located(*given) or [find])
+    return _known_edits(
+        planner, (one for find, given in zip(finds, fillers, strict=True) for one in located(*given) or [find])
+    )

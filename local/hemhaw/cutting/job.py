@@ -42,18 +42,18 @@ def planned(production: Production, settings: CutSettings) -> Iterator[EditBatch
         yield from detected_edits(planner, source, settings.channel, settings.threads)
         return
     rows = ListedRows(source, production.members, settings.is_in_batch) if isinstance(source, CutList) else source
+    if needs_clocks := settings.clock == "0.1.0":
+        production.measure()
     given = rows if isinstance(rows, Given) else rows.given(settings.clock)
     given.check(production.members)
-    # Exact orders need no listening, so they are carried out while the recordings are being checked against them.
-    is_exact = not given.fillers and settings.clock != "0.1.0"
-    if is_exact:
-        yield EditBatch(_given_edits(planner, given, settings), LONGEST_TIME + 1)
-    production.measure(with_levels=bool(given.fillers))
+    # The edits are carried out while the list is still being checked against the recordings.
+    yield EditBatch(_given_edits(planner, given, settings), LONGEST_TIME + 1)
+    if not (needs_clocks or given.fillers):
+        production.measure()
     if isinstance(rows, ListedRows):
         rows.check_heard(settings.clock)
-        given = rows.given(settings.clock)
     given.check_within(production.duration)
-    yield EditBatch([] if is_exact else _given_edits(planner, given, settings))
+    yield EditBatch([])
 
 
 def _given_edits(planner: Planner, given: Given, settings: CutSettings) -> list[Edit]:
@@ -67,7 +67,8 @@ def _given_edits(planner: Planner, given: Given, settings: CutSettings) -> list[
         order._replace(action="mute", recording="") if settings.mute and order.action == "cut" else order
         for order in given.orders
     ]
-    return sorted(sparing([*listed_edits(planner, fillers, settings.threads), *orders], spared))
+    around_fillers = listed_edits(planner, fillers, settings.threads) if given.fillers else []
+    return sorted(sparing([*around_fillers, *orders], spared))
 
 
 def check_remainder(production: Production, edits: Sequence[Edit]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hemhaw.audio.activity import FRAMES_PER_SECOND, frames_between
 from hemhaw.cutting.edits import Edit
+from hemhaw.cutting.meter import Meter
 from hemhaw.cutting.production import Production
 from hemhaw.cutting.scene import Find, Scene
 from hemhaw.formats.labels.orders import Action, Reason
@@ -38,6 +39,12 @@ def _joined(finds: Iterable[Find]) -> list[Find]:
     return joined
 
 
+def _loudness(find: Find, meter: Meter) -> float:
+    frames = frames_between(*find.span[:2])
+    heard = meter.levels(frames.start, frames.stop)[find.channel or 0]
+    return float(np.median(heard)) if len(heard) else -np.inf
+
+
 @dataclass(frozen=True)
 class Planner:
     production: Production
@@ -46,17 +53,17 @@ class Planner:
     mute: bool
     over_music: bool
 
-    def plan(self, finds: Iterable[Find]) -> list[Edit]:
-        return sorted(edit for cluster in clusters(_joined(finds), 0) for edit in self._plan_cluster(cluster))
+    def plan(self, finds: Iterable[Find], meter: Meter) -> list[Edit]:
+        return sorted(edit for cluster in clusters(_joined(finds), 0) for edit in self._plan_cluster(cluster, meter))
 
-    def _plan_cluster(self, finds: list[Find]) -> Iterator[Edit]:
+    def _plan_cluster(self, finds: list[Find], meter: Meter) -> Iterator[Edit]:
         """A filler is often found on several channels. The loudest is its own, and the others' finds go with it."""
-        waiting = dict.fromkeys(sorted(finds, key=self._loudness, reverse=True) if finds[1:] else finds)
+        waiting = dict.fromkeys(sorted(finds, key=lambda one: -_loudness(one, meter)) if finds[1:] else finds)
         deferred = set()
         while waiting:
             del waiting[find := next(iter(waiting))]
             overlapping = [one for one in finds if one != find and one.overlap_seconds(find) > 0]
-            scene = Scene(self.production, find, overlapping)
+            scene = Scene(meter, find, overlapping)
             # A mix comes after the track that has the filler alone.
             if scene.unmixed and scene.unmixed in waiting and find not in deferred:
                 deferred.add(find)
@@ -67,11 +74,6 @@ class Planner:
                 if scene.explains(other, edits[0].action == "mute" and not scene.is_alone):
                     waiting.pop(other, None)
             yield from edits
-
-    def _loudness(self, find: Find) -> float:
-        frames = frames_between(*find.span[:2])
-        heard = self.production.levels(frames.start, frames.stop)[find.channel or 0]
-        return float(np.median(heard)) if len(heard) else -np.inf
 
     def _edits(self, scene: Scene, find: Find) -> list[Edit]:
         filler, members = find.span, list(zip(self.production.members, self.production.channel_ranges(), strict=True))

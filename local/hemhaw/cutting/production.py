@@ -1,4 +1,4 @@
-"""One or more recordings as the tracks of one timeline, and one pass over their sound."""
+"""One or more recordings as the tracks of one timeline."""
 
 import logging
 from collections import Counter, deque
@@ -10,17 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from hemhaw.arrays import Floats
-from hemhaw.audio.activity import HOP, levels
 from hemhaw.audio.clock import CountedClock
 from hemhaw.audio.decode import BLOCK, RATE, probed_blocks
-from hemhaw.audio.music import MusicMeter
 from hemhaw.audio.recording import Recording, probe
 from hemhaw.audio.tracks import side_by_side
 from hemhaw.errors import HemhawError
 from hemhaw.formats.labels import as_id
 from hemhaw.formats.limits import MAX_CHANNELS
 
-FRAMES_PER_BLOCK = BLOCK // HOP
 log = logging.getLogger(__name__)
 
 
@@ -70,9 +67,6 @@ class Production:
             raise HemhawError(f"{self.name}: none has an audio track")
         if self.channels > MAX_CHANNELS:
             raise HemhawError(f"the files have {self.channels} channels, and the limit is {MAX_CHANNELS}")
-        self.music = MusicMeter(self.channels)
-        self.heard_seconds = 0.0
-        self._levels: list[Floats] = []
         starts = [seconds for one in self.members if (seconds := one.recording.time_reference_seconds)]
         if starts and max(starts) - min(starts) > 0.1:
             log.warning("the files' start times differ by %.1f s, but they are taken to start together", np.ptp(starts))
@@ -105,19 +99,6 @@ class Production:
             yield block.T
         member.sound_seconds, member.clock = count / RATE, clock
 
-    def metered_blocks(self) -> Iterator[Floats]:
-        """As `blocks`, noting on the way all that planning needs: the level in each 10 ms, and where there is music."""
-        for block in self.blocks():
-            self._levels.append(np.array([levels(channel) for channel in block], np.float16))
-            self.music.add(block)
-            self.heard_seconds += block.shape[1] / RATE
-            yield block
-
-    def measure(self, with_levels: bool) -> None:
-        deque(self.metered_blocks() if with_levels else self.blocks(), maxlen=0)
-
-    def levels(self, first: int, stop: int) -> Floats:
-        """(channels, frames) in dB, from frame `first` to frame `stop` or the last that has been heard."""
-        skipped = min(first // FRAMES_PER_BLOCK, len(self._levels) - 1)
-        held = np.concatenate(self._levels[skipped : stop // FRAMES_PER_BLOCK + 1], axis=1, dtype=np.float32)
-        return held[:, first - skipped * FRAMES_PER_BLOCK : stop - skipped * FRAMES_PER_BLOCK]
+    def measure(self) -> None:
+        """Hear the members, only for their lengths and clocks."""
+        deque(self.blocks(), maxlen=0)

@@ -9,7 +9,7 @@ from hemhaw.arrays import Floats, Mask
 from hemhaw.audio.activity import FRAMES_PER_SECOND, frames_between
 from hemhaw.cutting.crosstalk import INAUDIBLE_DB, follows, guarded, is_mixed_into, other_voices
 from hemhaw.cutting.edges import find_extent
-from hemhaw.cutting.production import Production
+from hemhaw.cutting.meter import Meter
 from hemhaw.formats.spans import Span
 
 CONTEXT_SECONDS = 15  # either side of a filler: enough to hold both speech and a pause
@@ -35,10 +35,10 @@ class Find(NamedTuple):
 class Scene:
     """Frames count from `first`, and masks have an entry for each channel."""
 
-    def __init__(self, production: Production, find: Find, overlapping: Sequence[Find]) -> None:
+    def __init__(self, meter: Meter, find: Find, overlapping: Sequence[Find]) -> None:
         frames, context = frames_between(*find.span[:2]), CONTEXT_SECONDS * FRAMES_PER_SECOND
         self.first = max(0, frames.start - context)
-        self.levels = production.levels(self.first, frames.stop + context)
+        self.levels = meter.levels(self.first, frames.stop + context)
         self.frames = self._frames(find.span)
         self.own = find.channel or 0
         self.unmixed: Find | None = None
@@ -49,7 +49,7 @@ class Scene:
         loudness = np.median(self.levels[:, self.frames], axis=1)
         near = self.levels[:, max(0, self.frames.start - DRONE_FRAMES) : self.frames.stop + DRONE_FRAMES]
         floors = np.percentile(near, 10, axis=1)
-        self.music: Mask = production.music.sounds(*find.span[:2]) & (near.max(axis=1) > near.max() - INAUDIBLE_DB)
+        self.music: Mask = meter.music.sounds(*find.span[:2]) & (near.max(axis=1) > near.max() - INAUDIBLE_DB)
         if find.channel is None:
             self.own = self._likeliest_channel(loudness, floors)
         twins = [one for one in overlapping if one.overlap_seconds(find) > MOST_OF * find.span.duration]
