@@ -15,6 +15,7 @@ import hemhaw
 from hemhaw import Edit, HemhawError
 from hemhaw.audio.decode import read_mono
 from hemhaw.formats.safe_output import write_file, writing
+from media_tools import voice, write
 from recipe_tools import write_tone
 
 HEMHAW = Path(sys.executable).with_name("hemhaw")
@@ -31,13 +32,13 @@ def folder(request, tmp_path, monkeypatch):
 def test_threads_that_write_into_one_folder_keep_their_files_apart(folder):
     barrier = threading.Barrier(4)
 
-    def write(name):
+    def write_name(name):
         with writing(folder / name, force=False) as file:
             file.write(name.encode())
             barrier.wait(60)
 
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(write, "abcd"))
+        list(pool.map(write_name, "abcd"))
     assert {path.name: path.read_text() for path in folder.iterdir()} == {name: name for name in "abcd"}
 
 
@@ -99,6 +100,14 @@ def test_a_full_disk_is_named(tmp_path, name):
     (tmp_path / name).symlink_to("/dev/full")
     with pytest.raises(HemhawError, match=f"can't write .*{name}: the disk is full"):
         hemhaw.cut(tmp_path / "a.wav", tmp_path / name, cuts=[])
+
+
+def test_a_failed_cut_leaves_no_thread_behind(tmp_path):
+    (tmp_path / "out.wav").symlink_to("/dev/full")
+    source, before = write(tmp_path / "a.wav", voice([], seconds=60)), set(threading.enumerate())
+    with pytest.raises(HemhawError) as held:  # which keeps the garbage collector from tidying up
+        hemhaw.cut(source, tmp_path / "out.wav", cuts=[])
+    assert held.value and set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])

@@ -66,7 +66,8 @@ def _write(member: Member, file: IO[bytes], format: Format, feed: EditFeed, size
             track = cast(av.VideoStream, stack.enter_context(recording.open()).streams[picture.stream])
             encoded.append(picture_packets(recording, track, output, format, retimed.cuts, sizes.get(picture.stream)))
         for group in [recording.sound] if is_mixed else [[one] for one in recording.sound]:
-            encoded.append(sound_packets(member, group, source, output, format, feed))
+            # Left to the garbage collector, closing it would wait for its thread at any moment, and could deadlock.
+            encoded.append(stack.enter_context(closing(sound_packets(member, group, source, output, format, feed))))
         tracks = [subtitle_packets(stack.enter_context(recording.open()), output, format, retimed)] if has_times else []
         tracks.insert(0, cover_packets(source, output, format))
         rate = max(map(played_rate, output.streams.audio), default=0)

@@ -1,7 +1,7 @@
 """The output's sound tracks: as like the input's as its format allows."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from typing import Any, cast
@@ -36,7 +36,7 @@ def sound_packets(
     output: OutputContainer,
     format: Format,
     feed: EditFeed,
-) -> Iterator[list["av.Packet[Any]"]]:
+) -> Generator[list["av.Packet[Any]"], None, None]:
     """Add one track to `output`, a mix if there are several `tracks`, and give a block's packets at a time."""
     model = cast(av.AudioStream, source.streams[max(tracks, key=lambda one: (one.channels, one.rate)).stream])
     stream = _add_stream(output, format, model, member.recording)
@@ -49,7 +49,7 @@ def sound_packets(
             splicer = Splicer(blocks, np.zeros((0, track.channels), dtype), rate, member.name, track.first_channel)
             yield from splicer.splice(feed, feed.check)
 
-    def packets() -> Iterator[list["av.Packet[Any]"]]:
+    def packets() -> Generator[list["av.Packet[Any]"], None, None]:
         position = 0
         blocks = _mixed(member, [spliced(track) for track in tracks], rate) if tracks[1:] else spliced(tracks[0])
         # An encoder can use only one core, so the decoding is done on another.
