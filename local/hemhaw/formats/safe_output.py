@@ -109,15 +109,20 @@ def _writing_beside(path: Path, force: bool) -> Iterator[IO[bytes]]:
 
 def _create(temporary: Path, mode: int) -> int:
     """Without a name where the system allows it, so that no kind of signal can leave it behind."""
-    if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+    unnamed = os.O_TMPFILE if sys.platform == "linux" else 0
+    if unnamed and _open_files().is_dir():
         with suppress(OSError):
-            return os.open(temporary.parent, os.O_TMPFILE | os.O_RDWR, mode)
+            return os.open(temporary.parent, unnamed | os.O_RDWR, mode)
     return os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_RDWR | getattr(os, "O_BINARY", 0), mode)
+
+
+def _open_files() -> Path:
+    return Path("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")
 
 
 def _give_name(file: IO[bytes], name: Path) -> None:
     # With a folder's descriptor, which absolute paths ignore, Python calls linkat(), and only that follows the link.
-    os.link(f"/proc/self/fd/{file.fileno()}", name, src_dir_fd=file.fileno())
+    os.link(_open_files() / str(file.fileno()), name, src_dir_fd=file.fileno())
 
 
 def _copy_permissions(old: os.stat_result, path: Path) -> None:
