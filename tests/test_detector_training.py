@@ -7,7 +7,7 @@ import torch
 from hemhaw.detector import runtime
 from hemhaw.detector.spectra import HOP, OVERHANG, power_spectra
 from hemhaw.detector.training import loop
-from hemhaw.detector.training.bank import MARGIN, Clip, Source, build_bank
+from hemhaw.detector.training.bank import MARGIN, Clip, Sounds, Source, build_bank
 from hemhaw.detector.training.edits import Planner
 from hemhaw.detector.training.network import Network, Outputs
 from hemhaw.detector.training.noises import synthetic_noise
@@ -20,6 +20,8 @@ from hemhaw.formats.alignment import FLUENT, UNLABELLED, Alignment, Token
 from hemhaw.formats.spans import Span
 from hemhaw.networks.devices import DEVICE
 
+NO_SOUNDS = Sounds([Clip.of(np.ones(160))])
+
 
 @pytest.fixture(scope="module")
 def bank(speech):
@@ -27,7 +29,7 @@ def bank(speech):
     tokens = [Token(*word[:3], "filler" if word.label in ("uh", "um") else "word", phones=3) for word in words]
     tokens[0] = tokens[0]._replace(kind="unexplained")
     source = Source(Clip.of(samples), Alignment(len(samples) / 16000, tokens), 0)
-    return build_bank([source], Clip.of(synthetic_noise(5, 0)), ["uh", "um"])
+    return build_bank([source], Sounds([Clip.of(synthetic_noise(5, 0))]), ["uh", "um"])
 
 
 def test_training_and_running_see_the_same_network(speech, tmp_path):
@@ -117,9 +119,9 @@ def test_the_teacher_labels_only_where_it_is_sure(bank):
     kinds = ["unexplained", "unexplained", "unexplained", "word", "filler"]
     given = Alignment(10, [Token(2 * n, 2 * n + 1, "uh", kind) for n, kind in enumerate(kinds)])
     probability = np.repeat([0.9, 0, 0.4, 0, 0.01, 0, 0.9, 0, 0.9, 0], 100)
-    found = relabel(given, probability, np.ones(1000, int), np.zeros(1000, int), np.ones(1000, bool), bank)
+    found = relabel(given, probability, np.ones(1000, int), np.ones(1000, bool), bank.types)
     assert [span[:3] for span in found.spans("filler")] == [(0, 1, "um"), (8, 9, "uh")]
-    labels = build_bank([Source(Clip.of(np.ones(160000)), found, 0)], Clip.of(np.ones(160)), bank.types).labels
+    labels = build_bank([Source(Clip.of(np.ones(160000)), found, 0)], NO_SOUNDS, bank.types).labels
     assert labels[MARGIN + 50 :: 200][:5].tolist() == [1, UNLABELLED, FLUENT, UNLABELLED, 0]
 
 
@@ -128,7 +130,7 @@ def test_a_held_vowel_keeps_its_pitch_and_is_a_filler():
     tone = Clip.of(sum(np.sin(2 * np.pi * 130 * n * time) / n for n in range(1, 9)).astype(np.float32))
     tokens = [Token(0.2, 0.8, "but", "word"), Token(1.4, 1.7, "uh", "filler")]
     bank = build_bank(
-        [Source(tone, Alignment(2, tokens, [Span(0.4, 0.5, "AH")]), 0)], Clip.of(np.ones(160)), ["uh"], held_share=0.5
+        [Source(tone, Alignment(2, tokens, [Span(0.4, 0.5, "AH")]), 0)], NO_SOUNDS, ["uh"], held_share=0.5
     )
     planner, random = Planner(bank), np.random.default_rng(0)
     pieces = [piece for _ in range(20) if (piece := planner._held_sound(random, MARGIN + 80, 1.0))]

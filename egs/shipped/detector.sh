@@ -1,46 +1,68 @@
 #!/usr/bin/env bash
-# The detector's half of run.sh, which calls it. Usage: ./detector.sh CORPORA
+# The detectors' half of run.sh, which calls it. Usage: ./detector.sh CORPORA
 set -euo pipefail
-corpora=$1
+./detector_data.sh "$1"
+sounds=(--noise-dir data/noise_train --vocal-dir data/vocal_train --rooms-dir data/rooms/train)
+english_dev=(data/osce/dev ../osce/conf/labels_dev)
+read_dev=(data/speechocean/dev exp/ali_speechocean_dev)
+dev=("${english_dev[@]}" data/parlaspeech_hr/dev exp/ali_parlaspeech_hr_dev "${read_dev[@]}")
 
-# None of these needs a CTC model: their utterances are short, timed already, or without words.
-align() {
-  steps/compute_ctc.sh --model none "$1" "exp/ctc_$2"
-  steps/align.sh "$1" "exp/ctc_$2" "exp/ali_$2"
-}
-
-../osce/run.sh --corpus-dir "$corpora/osce" --stop-stage 2
-steps/prepare_data.sh --corpus unlabelled "$corpora/multicast_persian" data/persian
-steps/prepare_data.sh --corpus custom "$corpora/speechocean762" data/speechocean
-align data/persian/train persian_train
-for set in train dev test; do align data/speechocean/$set speechocean_$set; done
-
-steps/label_with_teacher.sh ../osce/{data/train,exp/ali_train} \
-  data/persian/train exp/ali_persian_train data/speechocean/train exp/ali_speechocean_train exp/taught
-english=(../osce/data/train exp/taught/ali_train data/speechocean/train exp/taught/ali_speechocean_train)
-# A second teacher has heard Persian fillers, and finds more. In English it would only drift from the transcripts.
-steps/label_with_teacher.sh --seed 1 "${english[@]}" data/persian/train exp/taught/ali_persian_train exp/taught_again
-# Without --start-from "", shipping the result would make it out of date.
-steps/train_detector.sh --start-from "" --whisper openai/whisper-tiny --steps 1600 --batch 16 --learning-rate 0.00015 \
-  "${english[@]}" data/persian/train exp/taught_again/ali_persian_train exp/detector
-steps/pack_detector.sh exp/detector ../osce/{data/dev,exp/ali_dev} data/speechocean/dev exp/ali_speechocean_dev \
-  exp/models/detector
-
-# score NAME TITLE PROTOCOLS DATA ALIGNMENTS
-score() { steps/score_detectors.sh --also "" --title "$2" --protocols "$3" "$4" "$5" exp/models/detector "exp/score_$1"; }
-
-../parlaspeech_hr/run.sh --corpus-dir "$corpora/parlaspeech_hr" --stop-stage 1
-utils/combine_data.sh --force data/parlaspeech_hr ../parlaspeech_hr/data/{train,dev,test}
-align data/parlaspeech_hr parlaspeech_hr
-steps/prepare_data.sh --corpus ami_excerpts "$corpora/ami" data/ami_excerpts
-grep -v _sdm data/ami_excerpts/test/utt2spk >data/ami_close.list
-grep _sdm data/ami_excerpts/test/utt2spk >data/ami_distant.list
-for set in ami_close ami_distant; do
-  utils/subset_data_dir.sh --force --utt-list data/$set.list data/ami_excerpts/test data/$set
-  align data/$set $set
+# The first detector is that of 0.1.0. It labels the English sound that the transcripts don't explain.
+released=ad4764a:local/hemhaw/models/detector
+if git cat-file -e $released 2>/dev/null; then
+  mkdir -p exp/first
+  git -C ../.. archive $released | tar -x -C exp/first
+else
+  ./first_detector.sh "$1"
+fi
+for set in osce_aligned osce_rest; do
+  steps/label_with_detector.sh --model exp/first data/$set exp/ali_$set exp/first_$set
 done
-score 1_osce "osce test" gap,collar ../osce/data/test ../osce/conf/labels_test
-score 2_ami_close "AMI excerpts, close microphones" overlap data/ami_close exp/ali_ami_close
-score 3_ami_distant "AMI excerpts, distant microphone" overlap data/ami_distant exp/ali_ami_distant
-score 4_parlaspeech_hr "parlaspeech_hr, all 400 clips" overlap,collar data/parlaspeech_hr exp/ali_parlaspeech_hr
-score 5_speechocean "speechocean762 test" overlap data/speechocean/test exp/ali_speechocean_test
+steps/label_with_detector.sh --model exp/first data/speechocean/train exp/ali_speechocean_train exp/first_speechocean
+read=(data/speechocean/train exp/first_speechocean)
+english=(data/osce_aligned exp/first_osce_aligned data/osce_rest exp/first_osce_rest "${read[@]}")
+croatian=(data/parlaspeech_hr/train exp/ali_parlaspeech_hr_train)
+
+# The large detector's head.
+steps/encode_examples.sh --small exp/first "${sounds[@]}" --edited 400 "${croatian[@]}" exp/examples_croatian
+steps/encode_examples.sh --small exp/first data/osce_heard exp/first_osce_aligned "${read[@]}" exp/examples_english
+steps/encode_examples.sh --small exp/first "${sounds[@]}" --recorded false --edited 640 "${english[@]}" \
+  exp/examples_english_edited
+steps/train_large_head.sh exp/examples_{croatian,english,english_edited} exp/large_head
+
+# Mixed with the first detector, it is the teacher that labels the other languages.
+steps/pack_large.sh --small exp/first --large-share 0.75 "${sounds[@]}" exp/large_head "${dev[@]}" exp/teacher
+for set in persian multicast; do
+  steps/label_with_detector.sh --model exp/teacher data/$set/train exp/ali_$set exp/taught_$set
+done
+
+# The shipped detector learns from all of these, and then takes the first one's place beside the head.
+steps/train_detector.sh --start-from exp/first --types uh,um --steps 1100 --batch 8 --held-share 0.2 \
+  "${sounds[@]}" "${english[@]}" "${croatian[@]}" \
+  data/persian/train exp/taught_persian data/multicast/train exp/taught_multicast exp/detector
+steps/pack_detector.sh --examples 1024 --held-share 0 "${sounds[@]}" exp/detector "${dev[@]}" exp/models/detector
+steps/pack_large.sh --small exp/models/detector "${sounds[@]}" exp/large_head "${dev[@]}" exp/models/large
+
+# To show what an unseen language can expect: no Croatian in the head, in the small detector or in dev.
+steps/train_large_head.sh exp/examples_{english,english_edited} exp/english_head
+steps/pack_large.sh --small exp/first --examples 128 "${sounds[@]}" exp/english_head "${english_dev[@]}" "${read_dev[@]}" \
+  exp/without_croatian
+
+# score NAME TITLE PROTOCOLS DATA ALIGNMENTS [PACK...] scores the small detectors, and those packs.
+score() {
+  steps/score_detectors.sh --also "" --title "$2" --protocols "$3" "$4" "$5" exp/first exp/models/detector "${@:6}" \
+    "exp/score_$1"
+}
+large=exp/models/large
+score 0_osce "osce test" gap,collar data/osce/test ../osce/conf/labels_test $large
+score 1_ami_close "AMI excerpts, close microphones" overlap data/ami_close exp/ali_ami_close $large
+score 2_ami_distant "AMI excerpts, distant microphone" overlap data/ami_distant exp/ali_ami_distant $large
+score 3_parlaspeech_hr "parlaspeech_hr, test sittings" overlap,collar data/parlaspeech_hr/test \
+  exp/ali_parlaspeech_hr_test $large exp/without_croatian
+score 4_speechocean "speechocean762 test" overlap data/speechocean/test exp/ali_speechocean_test $large
+score 5_speechocean_rooms "speechocean762 test, in held-back rooms with noise" overlap data/speechocean_rooms \
+  exp/ali_speechocean_test $large
+score 6_laughs "Held-back laughs" overlap data/laughs/test exp/ali_laughs $large
+score 7_music "Held-back music" overlap data/music/test exp/ali_music $large
+score 8_osce_quiet "osce test, every other turn 20 dB quieter" gap data/osce_quiet ../osce/conf/labels_test
+score 9_osce_rooms "osce test, in held-back rooms with noise" gap data/osce_rooms ../osce/conf/labels_test

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -47,10 +47,11 @@ class Pack:
             raise HemhawError(f"{self.folder / name}: damaged, or holds pickled code ({error})") from None
 
 
-def write_pack(folder: Path, kind: str, settings: Mapping[str, Any]) -> None:
-    """Make a pack of the files that are already in `folder`."""
+def write_pack(folder: Path, kind: str, settings: Mapping[str, Any], optional: Collection[str] = ()) -> None:
+    """Make a pack of the files that are already in `folder`. It opens without the `optional` ones too."""
     files = sorted(path.name for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
-    manifest = {"format_version": FORMAT_VERSION, "kind": kind, "files": files, "settings": settings}
+    needed = [name for name in files if name not in optional]
+    manifest = {"format_version": FORMAT_VERSION, "kind": kind, "files": needed, "settings": settings}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
 
 

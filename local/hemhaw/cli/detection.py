@@ -8,7 +8,7 @@ from hemhaw.threads import MOST_THREADS
 
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", type=Path, metavar="PACK", help="a pack from stage 13 (default: the shipped detector)")
+    add("--model", type=Path, metavar="PACK", help="large, or a pack from stage 13 (default: the shipped detector)")
     add("--threshold", type=float, metavar="X", help="the least confidence to count, from 0 to 1 (default: the pack's)")
     add("--channel", type=int, metavar="N", help="hear only this channel, counted from 1 (default: all)")
 

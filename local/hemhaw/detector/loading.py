@@ -1,4 +1,4 @@
-"""One interface to the three kinds of detector that a pack may hold."""
+"""One interface to the kinds of detector that a pack may hold."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -9,7 +9,7 @@ import numpy as np
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import mix_down
-from hemhaw.detector.runtime import KIND, NeuralDetector, detector_pack
+from hemhaw.detector.runtime import KIND, LARGE_KIND, NETWORK_FILE, Network, NeuralDetector, detector_pack
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment
 from hemhaw.formats.spans import Span
@@ -35,8 +35,19 @@ class Detector:
         return [span for span in self.candidates(blocks, words) if span.confidence >= self.threshold]
 
 
+def open_network(pack: Pack) -> Network:
+    """The network of a neural pack, small or large."""
+    if pack.kind != LARGE_KIND:
+        return Network(pack.file(NETWORK_FILE))
+    try:
+        from hemhaw.detector.large.network import LargeNetwork
+    except ModuleNotFoundError as error:
+        raise HemhawError(f"the large detector needs {error.name}, which comes with hemhaw's `large` extra") from None
+    return LargeNetwork(pack)
+
+
 def _neural(pack: Pack) -> Detector:
-    model = NeuralDetector(pack)
+    model = NeuralDetector(pack, open_network(pack))
     return Detector(pack.kind, model.threshold, lambda blocks, _: list(model.candidates(blocks)), model)
 
 
@@ -62,11 +73,11 @@ def _medeiros(pack: Pack) -> Detector:
     return Detector(pack.kind, THRESHOLD + 1e-9, candidates)  # a tie is not a filler
 
 
-LOADERS = {KIND: _neural, "wu-yan": _wu_yan, "medeiros": _medeiros}
+LOADERS = {KIND: _neural, LARGE_KIND: _neural, "wu-yan": _wu_yan, "medeiros": _medeiros}
 
 
 def load_detector(model: str | Path | None = None, threshold: float | None = None) -> Detector:
-    """The detector in a pack, or the shipped one. Loading the same pack again costs nothing."""
+    """The detector in a pack, the "large" one, or by default the shipped one. Loading it again costs nothing."""
     if threshold is not None and not 0 <= threshold <= 1:
         raise HemhawError(f"the threshold is a confidence between 0 and 1, not {threshold}")
     pack = detector_pack(str(model or "shipped"))
@@ -80,3 +91,11 @@ def load_detector(model: str | Path | None = None, threshold: float | None = Non
 def _load(folder: Path, written_at: int) -> Detector:
     pack = detector_pack(str(folder))
     return LOADERS[pack.kind](pack)
+
+
+def load_neural(model: str | Path) -> NeuralDetector:
+    """As `load_detector`, for those who need a network's scores."""
+    detector = load_detector(model)
+    if not detector.neural:
+        raise HemhawError(f"{model} is a {detector.kind} pack, and a neural detector is needed")
+    return detector.neural

@@ -19,18 +19,23 @@ from hemhaw.packs import SHIPPED, Pack, open_pack
 from hemhaw.threads import MOST_THREADS, map_ahead
 
 KIND = "neural-detector"
+LARGE_KIND = "large-detector"
 NETWORK_FILE = "network.onnx"
+SHIPPED_PACKS = {"shipped": "detector", "large": "large"}
 SAME_SOUND = 0.9  # channels that correlate this well are one sound, and are run once
 STEADY_SAMPLES, STEADY_RATIO = 2400, 2.0  # noise: its power in each 150 ms stays within 3 dB
 DEAD_LOGIT = -100.0
 
 
 def detector_pack(name: str) -> Pack:
-    """The pack in a folder, or the shipped one for "shipped"."""
-    return open_pack(SHIPPED / "detector" if name == "shipped" else Path(name))
+    """The pack in a folder, or one of those in the package: "shipped" or "large"."""
+    return open_pack(SHIPPED / SHIPPED_PACKS[name] if name in SHIPPED_PACKS else Path(name))
 
 
 class Network:
+    follows_live_audio = True
+    """Whether it is fast enough to hear a whole window for every LIVE_CHUNK."""
+
     def __init__(self, path: Path) -> None:
         self.session = open_session(path)
 
@@ -52,6 +57,7 @@ class Network:
         """As `scores`, for each channel: (channels, steps, 1 + types)."""
         # Live audio must not wait for later windows.
         threads = 1 if chunk == LIVE_CHUNK else min(threads_allowed(), threads, MOST_THREADS)
+        chunk = chunk if self.follows_live_audio else CHUNK
         return map_ahead(self._window_scores, windows(blocks, chunk), threads, ahead=2)
 
     def _window_scores(self, window: Window) -> Floats:
@@ -88,8 +94,8 @@ def _is_steady(samples: Floats) -> bool:
 
 
 class NeuralDetector:
-    def __init__(self, pack: Pack) -> None:
-        self.network = Network(pack.file(NETWORK_FILE))
+    def __init__(self, pack: Pack, network: Network) -> None:
+        self.network = network
         try:
             self.calibration = Calibration(*(pack.settings[name] for name in ("types", "weights", "bias")))
             self.threshold = float(pack.settings["threshold"])
@@ -98,8 +104,12 @@ class NeuralDetector:
 
     def candidates(self, blocks: Iterable[Floats], chunk: int = CHUNK) -> Iterator[Span]:
         """Every possible filler, whatever its confidence, as soon as it is known."""
+        return self.candidates_in(self.network.scores(blocks, chunk))
+
+    def candidates_in(self, pieces: Iterable[Floats]) -> Iterator[Span]:
+        """The same, of the network's scores."""
         events = EventStream(self.calibration)
-        for scores in self.network.scores(blocks, chunk):
+        for scores in pieces:
             yield from events.push(scores)
         yield from events.push(events.held[:0], last=True)
 

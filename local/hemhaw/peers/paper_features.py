@@ -51,7 +51,7 @@ def frames_of(name: str, network: FrameScorer, gmm: FrameScorer) -> tuple[dict[s
             "their 48 features": features,
             "pitch and energy, after Medeiros et al.": _prosody(samples),
         }
-        columns = {LOGIT: np.interp(centres, *network.scores(samples))[:, None]}
+        columns = {LOGIT: np.interp(centres, *network.scores(samples)[:2])[:, None]}
         columns |= {title: uniform_filter1d(values, SMOOTHING, axis=0) for title, values in added.items()}
         for title, values in columns.items():
             groups.setdefault(title, []).append(values[labels != UNLABELLED])

@@ -23,7 +23,7 @@ from hemhaw.workspace import conf_path
 Hashes = dict[str, list[Any]]
 """By a file's name: its size, time and hash."""
 SHARED_HASHES = Path(".run/hashes.json")  # so that the steps of a work directory read each recording once
-SHIPPED_DETECTOR = Path(__file__).parents[1] / "models" / "detector"
+MODELS = Path(__file__).parents[1] / "models"
 BY_PRODUCT = re.compile(rf"{LOGS}|split\d+(utt)?")
 
 
@@ -35,8 +35,10 @@ def dependencies(step: str, options: Options, inputs: list[Path], final: Path) -
     named = [Path(value) for value in options.values() if os.path.isfile(value) or _is_apart(value, final)]
     visited = {os.path.realpath(final)}
     files = {path: path for source in [*inputs, *named] for path in _files_in(str(source), visited)}
-    if "shipped" in options.values():
-        files |= {f"<shipped>/{path.name}": str(path) for path in SHIPPED_DETECTOR.iterdir()}
+    if {"shipped", "large"} & set(options.values()):  # the large detector uses the shipped one
+        files |= {f"<shipped>/{path.name}": str(path) for path in (MODELS / "detector").iterdir()}
+    if "large" in options.values():
+        files |= {f"<large>/{path.name}": str(path) for path in (MODELS / "large").iterdir()}
     if os.path.isfile(fillers := conf_path(f"fillers/{options.get('language')}.txt")):
         files["<fillers>"] = str(fillers)
     return files

@@ -9,18 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
+from hemhaw.arrays import Floats
 from hemhaw.audio.decode import read_mono
 from hemhaw.audio.utterances import read_utterances
 from hemhaw.corpora.archives import visible_files
 from hemhaw.corpora.recordings import MEDIA_SUFFIXES
-from hemhaw.detector.training.bank import Bank, Clip, Source, build_bank
-from hemhaw.detector.training.noises import synthetic_noise
+from hemhaw.detector.training.bank import Bank, Clip, Sounds, Source, build_bank
+from hemhaw.detector.training.noises import sung_vowel, synthetic_noise
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment, read_alignments
-from hemhaw.formats.datadir import read_data_dir
+from hemhaw.formats.datadir import is_data_dir, read_data_dir
 from hemhaw.stages.step import Step
 
 NOISE_SHARE = 0.04  # synthetic noise made for each second of speech
+SUNG_VOWELS = 100
 _data_dir = functools.cache(read_data_dir)
 
 
@@ -28,6 +30,8 @@ _data_dir = functools.cache(read_data_dir)
 class BankSettings:
     max_hours: float
     noise_dir: str
+    vocal_dir: str
+    rooms_dir: str
     held_share: float
 
 
@@ -44,9 +48,12 @@ def decode(step: Step, item: tuple[str, list[str]], output: Path) -> None:
 
 
 def load_bank(
-    step: Step, folders: Sequence[Path], settings: BankSettings
+    step: Step, folders: Sequence[Path], settings: BankSettings, first_types: Sequence[str] = ()
 ) -> tuple[Bank, list[tuple[int, str, Alignment]]]:
-    """The bank, and the corpus number, id and alignment of each of its utterances."""
+    """The bank, and the corpus number, id and alignment of each of its utterances.
+
+    Its types are `first_types`, and then any others that the alignments have.
+    """
     pairs = in_pairs(folders)
     alignments = [read_alignments(folder) for _, folder in pairs]
     batches = [(corpus, keys) for corpus, (folder, _) in enumerate(pairs) for keys in _data_dir(folder).batches()]
@@ -70,10 +77,26 @@ def load_bank(
     types = {span.label for source in sources for span in source.alignment.spans("filler")}
     if not types:
         raise HemhawError(f"there are no fillers in {', '.join(str(folder) for _, folder in pairs)}")
-    noises = [synthetic_noise(NOISE_SHARE * hours[count - 1] * 3600, seed=0)]
-    if settings.noise_dir:
-        paths = [path for path in visible_files(Path(settings.noise_dir)) if path.suffix.lower() in MEDIA_SUFFIXES]
-        if not paths:
-            raise HemhawError(f"--noise-dir {settings.noise_dir} holds no audio")
-        noises += [Clip.of(read_mono(path)).samples for path in paths]
-    return build_bank(sources, Clip.of(np.concatenate(noises)), sorted(types), settings.held_share), names
+    ordered = [*first_types, *sorted(types - set(first_types))]
+    return build_bank(sources, _sounds(settings, hours[count - 1] * 3600), ordered, settings.held_share), names
+
+
+def _sounds(settings: BankSettings, speech_seconds: float) -> Sounds:
+    generator = np.random.default_rng(0)
+    noises = [synthetic_noise(NOISE_SHARE * speech_seconds, seed=0), *read_sounds(settings.noise_dir)]
+    vocal = [sung_vowel(generator) for _ in range(SUNG_VOWELS)] + read_sounds(settings.vocal_dir)
+    noise_clips, vocal_clips = ([Clip.of(sound, is_speech=False) for sound in some] for some in (noises, vocal))
+    return Sounds(noise_clips, vocal_clips, read_sounds(settings.rooms_dir))
+
+
+def read_sounds(name: str) -> list[Floats]:
+    """The recordings in a folder or a data directory, if one is named."""
+    if not name:
+        return []
+    if is_data_dir(Path(name)):
+        data = _data_dir(Path(name))
+        return [samples for _, samples in read_utterances(data, sorted(data.utterances))]
+    paths = [path for path in visible_files(Path(name)) if path.suffix.lower() in MEDIA_SUFFIXES]
+    if not paths:
+        raise HemhawError(f"{name} holds no audio")
+    return [read_mono(path) for path in paths]

@@ -24,10 +24,10 @@ class Clip(NamedTuple):
     pitch: Floats
 
     @staticmethod
-    def of(samples: Floats) -> "Clip":
+    def of(samples: Floats, *, is_speech: bool = True) -> "Clip":
         count = max(1, len(samples) // HOP)
         samples = np.pad(samples - samples.mean(), (0, 2 * HOP))
-        pitch = pitch_and_energy(samples, PitchSettings(60, 450, 0.45))[:count, 0]
+        pitch = pitch_and_energy(samples, PitchSettings(60, 450, 0.45))[:count, 0] if is_speech else np.zeros(0, "f")
         gain = 10 ** (-(float(np.percentile(levels(samples), 95)) + 20) / 20)
         return Clip(
             (samples[: count * HOP] * min(gain, 1e3)).astype(np.float16), np.pad(pitch, (0, count - len(pitch)))
@@ -38,6 +38,16 @@ class Source(NamedTuple):
     clip: Clip
     alignment: Alignment
     corpus: int
+
+
+class Sounds(NamedTuple):
+    """What is not speech."""
+
+    noises: Sequence[Clip]
+    vocal: Sequence[Clip] = ()
+    """Laughs, sighs and sung notes, to be spliced into speech as counter-examples."""
+    rooms: Sequence[Floats] = ()
+    """Impulse responses."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,9 @@ class Bank:
     corpora: Ints
     """The span of each corpus."""
     noise: tuple[int, int]
+    """The span of all that is not speech, the vocal sounds included."""
+    vocal_sounds: Ints
+    rooms: Sequence[Floats]
     fillers: Ints
     words: Ints
     word_pace: Floats
@@ -70,11 +83,11 @@ def _frames(start: float, end: float, count: int) -> tuple[int, int]:
     return min(count, round(start * FRAMES_PER_SECOND)), min(count, round(end * FRAMES_PER_SECOND))
 
 
-def build_bank(sources: Sequence[Source], noise: Clip, types: list[str], held_share: float = 0.0) -> Bank:
+def build_bank(sources: Sequence[Source], sounds: Sounds, types: list[str], held_share: float = 0.0) -> Bank:
     """`sources` are in order of their corpus."""
     phones = ["", *sorted({phone.label for source in sources for phone in source.alignment.phones})]
     margin = Clip(np.zeros(MARGIN * HOP, np.float16), np.zeros(MARGIN, np.float32))
-    clips = [margin, *(source.clip for source in sources), noise, margin]
+    clips = [margin, *(source.clip for source in sources), *sounds.noises, *sounds.vocal, margin]
     edges = np.cumsum([len(clip.pitch) for clip in clips])
     level = np.concatenate([levels(clip.samples.astype(np.float32)) for clip in clips])
     labels, phone_labels = np.full(edges[-1], FLUENT, np.int8), np.full(edges[-1], SILENCE, np.int16)
@@ -101,7 +114,8 @@ def build_bank(sources: Sequence[Source], noise: Clip, types: list[str], held_sh
         for phone in alignment.phones:
             start, stop = _frames(phone.start, phone.end, len(clip.pitch))
             phone_labels[offset + start : offset + stop] = phones.index(phone.label)
-    utterances = np.column_stack([edges[:-3], edges[1:-2]])
+    spans = np.column_stack([edges[:-2], edges[1:-1]])
+    utterances = spans[: len(sources)]
     corpus = np.array([source.corpus for source in sources])
     return Bank(
         types=types,
@@ -113,7 +127,9 @@ def build_bank(sources: Sequence[Source], noise: Clip, types: list[str], held_sh
         level=level,
         utterances=utterances,
         corpora=np.array([(utterances[corpus == n].min(), utterances[corpus == n].max()) for n in np.unique(corpus)]),
-        noise=(int(edges[-3]), int(edges[-2])),
+        noise=(int(edges[len(sources)]), int(edges[-2])),
+        vocal_sounds=spans[len(sources) + len(sounds.noises) :],
+        rooms=sounds.rooms,
         fillers=np.array(sorted(fillers), int).reshape(-1, 2),
         words=np.array(words, int).reshape(-1, 2),
         word_pace=np.array(pace),

@@ -4,7 +4,8 @@ Clean dev speech alone would give a threshold that suits only recordings as easy
 """
 
 import logging
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -21,6 +22,8 @@ from hemhaw.scoring.events import EventScore, EventScorer
 from hemhaw.scoring.frames import FrameScores
 
 RECORDED = "as recorded"
+# Edited examples hold far more fillers than speech does, so an equal say would pull the threshold too low.
+RECORDED_WEIGHT = 3
 BATCH = 16
 FEWEST_OF_A_KIND = 5
 THRESHOLDS = np.round(np.arange(0.2, 0.81, 0.05), 2)
@@ -71,7 +74,7 @@ def _scorer(trials: list[Trial], calibration: Calibration) -> EventScorer:
 
 
 def calibrate(sets: dict[str, list[Trial]], types: list[str]) -> tuple[Calibration, float, dict[str, EventScore]]:
-    """The calibration, the threshold with the best mean F1 over the sets, and each set's score with both."""
+    """The calibration, the threshold with the best weighted F1 over the sets, and each set's score with both."""
     calibration = Calibration(types, [1.0, 0.0], 0.0)
     cues, hits, weights = [], [], []
     for trials in sets.values():
@@ -88,7 +91,11 @@ def calibrate(sets: dict[str, list[Trial]], types: list[str]) -> tuple[Calibrati
     else:
         logging.getLogger(__name__).warning("dev gives too few hits or false alarms: confidences stay uncalibrated")
     scorers = {name: _scorer(trials, calibration) for name, trials in sets.items()}
-    f1 = [sum(scorer.score(value, bootstrap=False).f1 or 0 for scorer in scorers.values()) for value in THRESHOLDS]
+    f1 = sum(
+        (RECORDED_WEIGHT if name == RECORDED else 1)
+        * np.array([scorer.score(value, bootstrap=False).f1 or 0 for value in THRESHOLDS])
+        for name, scorer in scorers.items()
+    )
     threshold = float(THRESHOLDS[np.argmax(f1)])
     return calibration, threshold, {name: scorer.score(threshold, bootstrap=False) for name, scorer in scorers.items()}
 
@@ -103,3 +110,15 @@ def frame_threshold(recorded: list[Trial], bank: Bank) -> float:
     ]
     speech = (np.concatenate(steps) != SILENCE) & (labels != UNLABELLED)
     return round(FrameScores.of(logits[speech], labels[speech] >= 0, "dev").best().threshold, 3)
+
+
+def fit_on_dev(network: Network, bank: Bank, count: int, types: list[str]) -> dict[str, Any]:
+    """A pack's settings for confidence and thresholds, from the bank as recorded and `count` examples made of it."""
+    trials = dev_trials(network, bank, count)
+    calibration, threshold, scores = calibrate(trials, types)
+    for name, score in scores.items():
+        logging.getLogger(__name__).info(
+            "dev %s, threshold %.2f: %d hits, %d false alarms, %d misses",
+            *(name, threshold, score.hits, score.false_alarms, score.misses),
+        )
+    return asdict(calibration) | {"threshold": threshold, "frame_threshold": frame_threshold(trials[RECORDED], bank)}

@@ -14,9 +14,10 @@ from hemhaw.detector.training.bank import NO_PHONE, SILENCE, Bank
 from hemhaw.detector.training.held_sounds import HESITANT_PHONES, OTHER_PHONES, HeldSounds
 from hemhaw.formats.alignment import FLUENT, UNLABELLED
 
-FASTEST_TEMPO = 1.4
+FASTEST_TEMPO = 2.0
 PLAYED = int(FRAMES_HEARD * FASTEST_TEMPO) + 2  # frames before the change of tempo
 SPEEDS = (0.76, 1.22)  # by resampling, so pitch and formants move too
+VOCAL_SHARE = 0.15
 VOWEL_SHARE = 0.55  # of an "um", where there are no phones to tell
 
 
@@ -48,7 +49,7 @@ class Planner:
     def __init__(self, bank: Bank) -> None:
         self.bank = bank
         # A small corpus brings more new voices for its length than a large one.
-        weights = np.sqrt(np.diff(np.searchsorted(bank.boundaries, bank.corpora))[:, 0] + 1)
+        weights = (np.diff(np.searchsorted(bank.boundaries, bank.corpora))[:, 0] + 1) ** 0.25
         self.corpus_edges = np.cumsum(weights / weights.sum())
         self.word_edges = np.cumsum(np.minimum(bank.word_pace, 30) ** 3)
         self.filler_pitch = np.array([self._pitch(start, stop) for start, stop in bank.fillers])
@@ -58,7 +59,8 @@ class Planner:
     def plan(self, random: np.random.Generator) -> Plan:
         bank = self.bank
         speed = _log_uniform(random, *SPEEDS) if random.random() < 0.8 else 1.0
-        tempo = min(FASTEST_TEMPO, _log_uniform(random, 0.85, 1.5) / speed) if random.random() < 0.7 else 1.0
+        pace = _log_uniform(random, 1.5, 2.1) if random.random() < 0.12 else _log_uniform(random, 0.85, 1.5)
+        tempo = min(FASTEST_TEMPO, pace / speed) if random.random() < 0.7 else 1.0
         wobble = np.interp(np.arange(FRAMES_HEARD), np.linspace(0, FRAMES_HEARD, 12), random.uniform(0.85, 1.15, 12))
         kept = (np.cumsum(wobble) * FRAMES_HEARD * tempo / wobble.sum()).astype(int)
         start = self._focus(random) - random.uniform(0.15, 0.9) * kept[-1] * speed
@@ -66,6 +68,7 @@ class Planner:
         positions = np.stack([speech, np.zeros(PLAYED), self._background(random, speed)])
         speeds, gains = np.full((3, PLAYED), speed), np.zeros((3, PLAYED))
         gains[0] = _decibels(np.interp(np.arange(PLAYED), np.linspace(0, PLAYED, 5), random.uniform(-5, 5, 5)))
+        gains[0] *= self._turn_gains(random, speech, kept[-1])
         gains[2] = self._background_gains(random, positions[2])
         labels, phones = (values[speech.astype(int)] for values in (bank.labels, bank.phone_labels))
         shift = np.zeros(PLAYED)
@@ -77,7 +80,12 @@ class Planner:
                 break
             at = int(places[int(random.random() ** 1.5 * len(places))])
             host = int(positions[0, at])
-            piece = self._held_sound(random, host, speed) or self._piece(random, host, speed)
+            piece = (
+                self._vocal_sound(random, host, speed)
+                or self._held_sound(random, host, speed)
+                or self._piece(random, host, speed)
+            )
+            host_gain = gains[0, at - 1]
             before, after = (int(random.integers(3, 35)) * (random.random() < share) for share in (0.4, 0.5))
             first, last = at + before, at + before + len(piece.gains)
             if last + after + 4 > PLAYED:
@@ -90,7 +98,7 @@ class Planner:
             inserted = slice(first - overlap, last - overlap)
             gains[0, at - overlap : at] *= np.linspace(1, 0, overlap + 2)[1:-1] ** 0.5
             positions[1, inserted], speeds[1, inserted] = piece.positions, piece.speed
-            gains[1, inserted] = piece.gains * _fade(len(piece.gains), overlap + 1, random.integers(2, 7))
+            gains[1, inserted] = host_gain * piece.gains * _fade(len(piece.gains), overlap + 1, random.integers(2, 7))
             labels[inserted], phones[inserted] = piece.label, NO_PHONE
             shift[inserted] = random.normal(0.08, 0.13)
             free = last + after + 25
@@ -106,11 +114,13 @@ class Planner:
         )
 
     def _focus(self, random: np.random.Generator) -> float:
-        """A frame for the example to hold: of a filler, of a drawn-out word, of noise, or any."""
+        """A frame for the example to hold: of a filler, of a drawn-out word, of a laugh, of noise, or any."""
         bank, choice = self.bank, random.random()
         if choice < 0.05:
             return random.uniform(*bank.noise)
-        if choice < 0.25 and len(bank.words):
+        if choice < 0.09 and len(bank.vocal_sounds):
+            return float(random.choice(bank.vocal_sounds)[0])
+        if choice < 0.22 and len(bank.words):
             return float(self._slow_word(random)[0])
         start, stop = bank.corpora[np.searchsorted(self.corpus_edges[:-1], random.random())]
         first, last = np.searchsorted(bank.fillers[:, 0], [start, stop])
@@ -133,6 +143,14 @@ class Planner:
             positions = positions[~(dropped & (np.cumsum(dropped) <= PLAYED))]
         return positions[:PLAYED]
 
+    def _turn_gains(self, random: np.random.Generator, positions: Floats, played: int) -> Floats:
+        """Sometimes the speech on one side of a word's end is far quieter, as when speakers take turns."""
+        places = self._splice_points(positions, self.bank.labels[positions.astype(int)], 40, played - 40)
+        if len(places) and random.random() < 0.2:
+            quiet = np.clip((np.arange(PLAYED) - random.choice(places)) / 4 * random.choice([-1, 1]), 0, 1)
+            return _decibels(quiet * random.uniform(-22, -6))
+        return np.ones(PLAYED)
+
     def _background(self, random: np.random.Generator, speed: float) -> Floats:
         """Music, or another talker, whose fillers are not ours to find."""
         start, stop = self.bank.noise if random.random() < 0.5 else (self.bank.corpora.min(), self.bank.noise[0])
@@ -141,7 +159,9 @@ class Planner:
     def _background_gains(self, random: np.random.Generator, positions: Floats) -> Floats:
         """Mostly none; or faint throughout; or, as in meetings, a few words that are nearly as loud as the speaker."""
         is_noise, choice = positions[0] >= self.bank.noise[0], random.random()
-        gains = np.full(PLAYED, (choice < 0.3) * _decibels(random.uniform(-32, -8 if is_noise else -17)))
+        gains = np.full(
+            PLAYED, (choice < (0.55 if is_noise else 0.25)) * _decibels(random.uniform(-32, -8 if is_noise else -17))
+        )
         if choice > 0.75 and not is_noise:
             length = int(_log_uniform(random, 40, 200))
             start = random.integers(FRAMES_HEARD - length)
@@ -154,6 +174,14 @@ class Planner:
         places = earliest + 1 + np.flatnonzero(np.diff(passed))
         unclear = np.concatenate([[0], np.cumsum(labels != FLUENT)])
         return np.asarray(places[unclear[places + 12] == unclear[places - 12]])
+
+    def _vocal_sound(self, random: np.random.Generator, host: int, host_speed: float) -> Piece | None:
+        """For a share of the splices, a laugh, a sigh or a sung note."""
+        if not len(self.bank.vocal_sounds) or random.random() > VOCAL_SHARE:
+            return None
+        start, stop = self._loud_part(*random.choice(self.bank.vocal_sounds))
+        positions = np.arange(start, max(start + 3, min(stop, start + 150)), host_speed)
+        return Piece(positions, np.ones(len(positions)) * self._gain(random, host, start, stop), host_speed, FLUENT)
 
     def _held_sound(self, random: np.random.Generator, host: int, host_speed: float) -> Piece | None:
         """For a share of the splices, a phone of the speaker at frame `host`, drawn out."""
@@ -230,9 +258,12 @@ class Planner:
 
     def _sound(self, start: int, stop: int) -> tuple[int, int, int]:
         """Where a filler's vowel starts and stops, and where its sound stops: labels take in some silence."""
-        below = self.bank.level[start:stop].max() - self.bank.level[start:stop]
-        start, stop = start + int(np.argmax(below < 12)), stop - int(np.argmax(below[::-1] < 22))
+        start, stop = self._loud_part(start, stop)
         return start, self._vowel_stop(start, stop), stop
+
+    def _loud_part(self, start: int, stop: int) -> tuple[int, int]:
+        below = self.bank.level[start:stop].max() - self.bank.level[start:stop]
+        return start + int(np.argmax(below < 12)), stop - int(np.argmax(below[::-1] < 22))
 
     def _vowel_stop(self, start: int, stop: int) -> int:
         """Where a filler's nasal begins, or its end if it has none."""

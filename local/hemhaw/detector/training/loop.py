@@ -50,26 +50,36 @@ def examples(bank: Bank, numbers: range, size: int, seed: int) -> Iterator[tuple
     on_gpu = DEVICE == "cuda"
     workers = min(12, torch.get_num_threads() - 1) if on_gpu else 0  # only a GPU is faster than one process plans
     loader = DataLoader(_Batches(bank, size, seed), None, sampler=numbers, num_workers=workers, pin_memory=on_gpu)
-    renderer = Renderer(torch.from_numpy(bank.samples).to(DEVICE))
+    renderer = Renderer(torch.from_numpy(bank.samples).to(DEVICE), bank.rooms)
     for number, batch in zip(numbers, loader, strict=True):
         torch.manual_seed(seed * 1_000_003 + number)
         *plan, labels, phones = (field.to(DEVICE, non_blocking=True) for field in batch)
         yield renderer.render(*plan), labels, phones
 
 
+def filler_losses(logits: Tensor, types: Tensor, labels: Tensor) -> list[Tensor]:
+    """Is it a filler, and of which type. A filler of a type that the network does not name teaches only the first."""
+    is_filler, known = labels >= 0, labels != UNLABELLED
+    typed = is_filler & (labels < types.shape[-1])
+    return [
+        functional.binary_cross_entropy_with_logits(logits.float(), is_filler.float(), known.float()),
+        TYPE_WEIGHT
+        * functional.cross_entropy(types[typed].float(), labels[typed], reduction="sum")
+        / (typed.sum() + 1),
+    ]
+
+
 def loss_of(outputs: Outputs, labels: Tensor, phones: Tensor) -> Tensor:
     """The three losses: is it a filler, which type, and which phone."""
-    is_filler, known = (labels >= 0).float(), (labels != UNLABELLED).float()
-    filler = functional.binary_cross_entropy_with_logits(outputs.filler.float(), is_filler, known)
-    types = functional.cross_entropy(
-        outputs.types.float().flatten(0, 1), labels.clamp(min=0).flatten(), reduction="none"
-    )
     phone = functional.cross_entropy(
         outputs.phones.float().flatten(0, 1), phones.flatten(), ignore_index=NO_PHONE, reduction="none"
     )
-    return torch.stack(
-        [filler, TYPE_WEIGHT * types @ is_filler.flatten() / (is_filler.sum() + 1), PHONE_WEIGHT * phone.mean()]
-    )
+    return torch.stack([*filler_losses(outputs.filler, outputs.types, labels), PHONE_WEIGHT * phone.mean()])
+
+
+def rate_share(step: int, steps: int) -> float:
+    """The share of the full learning rate at a step, counted from 1: a short warm-up, then half a cosine."""
+    return min(step / (0.05 * steps), (1 + math.cos(math.pi * (step - 1) / steps)) / 2)
 
 
 def train(model: nn.Module, bank: Bank, schedule: Schedule, checkpoint: Path) -> None:
@@ -89,9 +99,8 @@ def train(model: nn.Module, bank: Bank, schedule: Schedule, checkpoint: Path) ->
     reported = time.monotonic()
     batches = examples(bank, range(first, schedule.steps), schedule.batch, schedule.seed)
     for step, (power, labels, phones) in enumerate(batches, first + 1):
-        share = min(step / (0.05 * schedule.steps), (1 + math.cos(math.pi * (step - 1) / schedule.steps)) / 2)
         for group, rate in zip(optimiser.param_groups, (schedule.learning_rate, 2e-3), strict=True):
-            group["lr"] = rate * share
+            group["lr"] = rate * rate_share(step, schedule.steps)
         heard = SHORT_EXAMPLES.get(step % 12, labels.shape[1])
         with mixed_precision():
             outputs = model(power[:, : heard * FRAMES_PER_STEP])

@@ -1,6 +1,8 @@
-"""Synthetic music, tones and clatter, for the detector to learn to ignore."""
+"""Synthetic music, tones, clatter and song, for the detector to learn to ignore."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import lfilter
 
 from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE
@@ -51,3 +53,20 @@ def _scene(random: np.random.Generator) -> Floats:
 def synthetic_noise(seconds: float, seed: int) -> Floats:
     random = np.random.default_rng(seed)
     return np.concatenate([_scene(random) for _ in range(max(1, int(seconds / SCENE_SECONDS)))])
+
+
+def sung_vowel(random: np.random.Generator) -> Floats:
+    """An open vowel on one note or a few, with a singer's vibrato, between short silences."""
+    time = np.arange(int(random.uniform(0.5, 1.8) * RATE)) / RATE
+    notes = random.integers(-3, 5, 4)[(time / random.uniform(0.3, 2)).astype(int) % 4]
+    semitones = uniform_filter1d(notes.astype(float), RATE // 20)
+    semitones += random.uniform(0.2, 0.9) * np.sin(2 * np.pi * random.uniform(4.5, 7) * time)
+    pitch = 130 * 2 ** (random.uniform(0, 1.8) + semitones / 12)
+    harmonics = np.arange(1, int(RATE / 2 / pitch.max()) + 1)[:, None]
+    sound = (harmonics ** -random.uniform(0.6, 1.6) * np.sin(harmonics * np.cumsum(2 * np.pi * pitch / RATE))).sum(0)
+    sound += random.normal(0, random.uniform(0.002, 0.03), len(sound))
+    for hertz in np.array([720, 1150, 2600, 3400]) * random.uniform(0.85, 1.2) * random.uniform(0.92, 1.08, 4):
+        radius = np.exp(-np.pi * random.uniform(70, 160) / RATE)
+        sound = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hertz / RATE), radius**2], sound)
+    envelope = np.minimum(1, np.minimum(time, time[::-1]) / random.uniform(0.02, 0.12))
+    return np.pad(sound / sound.std() * envelope / 10, RATE // 4).astype(np.float32)

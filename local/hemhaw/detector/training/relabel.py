@@ -35,16 +35,16 @@ def opinions(teacher: nn.Module, bank: Bank) -> tuple[Floats, Ints, Ints]:
         values = values.repeat_interleave(FRAMES_PER_STEP, 2)[:, :, core].flatten(1)
         found[:, place : place + values.shape[1]] = values.cpu().numpy()
         place += values.shape[1]
-    return np.convolve(found[0], np.ones(5) / 5, "same"), found[1].astype(int), found[2].astype(int)
+    return found[0], found[1].astype(int), found[2].astype(int)
 
 
-def relabel(
-    alignment: Alignment, probability: Floats, types: Ints, phones: Ints, voiced: Mask, bank: Bank
-) -> Alignment:
+def relabel(alignment: Alignment, probability: Floats, types: Ints, voiced: Mask, names: Sequence[str]) -> Alignment:
     """`alignment`, with unexplained sound turned into fillers or fluent speech where the teacher is sure.
 
     A word that the teacher takes for a filler has usually swallowed one that the transcript lacks; it loses its label.
+    The arrays have a value for each 10 ms, and `types` indexes `names`.
     """
+    probability = np.convolve(np.pad(probability, 2), np.ones(5) / 5, "valid")
     kinds = {
         kind: _mask(alignment.spans(kind), len(probability)) for kind in ("word", "filler", "neutral", "unexplained")
     }
@@ -56,7 +56,7 @@ def relabel(
             claimed = kinds["filler"][frames].any() or kinds["neutral"][frames].any()
             plausible = stop - start >= SHORTEST_FILLER and voiced[frames].sum() >= LEAST_VOICING
             if plausible and not claimed and probability[frames].mean() > SURE and kinds["word"][frames].mean() < 0.3:
-                name = bank.types[np.bincount(types[frames]).argmax()]
+                name = names[int(np.bincount(types[frames]).argmax())]
                 new.append(
                     Token(
                         start / FRAMES_PER_SECOND,
@@ -71,12 +71,18 @@ def relabel(
     tokens = [token for token in alignment.tokens if token.kind != "unexplained"] + new
     tokens += _tokens((doubtful & ~kinds["word"] | suspect) & ~taken, "unexplained")
     tokens += _tokens(kinds["unexplained"] & ~doubtful & ~taken, "speech")
+    return Alignment(alignment.duration, sorted(tokens), alignment.phones)
+
+
+def with_guessed_phones(alignment: Alignment, phones: Ints, bank: Bank) -> Alignment:
+    """`alignment`, with the teacher's phones over its unexplained sound."""
+    unexplained = _mask(alignment.spans("unexplained"), len(phones))
     guessed = [
         Span(start / FRAMES_PER_SECOND, stop / FRAMES_PER_SECOND, bank.phones[phone])
         for phone in range(SILENCE + 1, len(bank.phones))
-        for start, stop in runs(kinds["unexplained"] & (phones == phone)).tolist()
+        for start, stop in runs(unexplained & (phones == phone)).tolist()
     ]
-    return Alignment(alignment.duration, sorted(tokens), sorted(alignment.phones + guessed))
+    return Alignment(alignment.duration, alignment.tokens, sorted(alignment.phones + guessed))
 
 
 def _mask(spans: Sequence[Span], count: int) -> Mask:

@@ -1,18 +1,21 @@
 """Playing a batch of plans through random rooms, noise, voices and codecs. It all runs on the training device."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hemhaw.arrays import Floats
 from hemhaw.audio.decode import RATE
 from hemhaw.detector.spectra import BINS, HOP, OVERHANG, WINDOW
 
 ENVELOPE_TERMS = 26  # cepstral terms that make up the formants; pitch lies above them up to 600 Hz
 ROOM_SAMPLES = 12000
 NOISE_SAMPLES = 32768  # repeated, at a longer period than the network's layers hear
-FFT_SIZE = 102400  # at least an example and a room, with small factors
+REAL_ROOM_SHARE = 0.7
+FFT_SIZE = 147456  # at least an example and a room, with small factors
 
 
 def spectra(samples: Tensor) -> Tensor:
@@ -23,9 +26,17 @@ def spectra(samples: Tensor) -> Tensor:
     return power
 
 
+def _echo(response: Tensor) -> Tensor:
+    """An impulse response from its direct sound on, with that taken out so that any distance can be played."""
+    echo = functional.pad(response[int(response.abs().argmax()) :], (0, ROOM_SAMPLES))[:ROOM_SAMPLES].clone()
+    echo[: RATE // 1000] = 0
+    return echo
+
+
 class Renderer:
-    def __init__(self, samples: Tensor) -> None:
+    def __init__(self, samples: Tensor, rooms: Sequence[Floats] = ()) -> None:
         self.samples, self.device = samples, samples.device
+        self.echoes = [_echo(torch.from_numpy(room)).to(self.device) for room in rooms]
         self.bins = torch.arange(BINS, device=self.device, dtype=torch.float32)
         self.hertz = self.bins * RATE / WINDOW
         cosines = torch.cos(math.pi * (self.bins[:, None] + 0.5) * self.bins[:ENVELOPE_TERMS] / BINS)
@@ -71,7 +82,10 @@ class Renderer:
         time = torch.arange(ROOM_SAMPLES, device=self.device) / RATE
         room = torch.randn(self.count, ROOM_SAMPLES, device=self.device)
         room = room * torch.exp(-6.9 * time / self._uniform(0.15, 1.2)) * (time > self._uniform(0.002, 0.03))
-        echo = functional.normalize(room, dim=1) * 10 ** (self._uniform(-18, 2, 0.55, -200) / 20)
+        if self.echoes:
+            real = torch.stack([self.echoes[number] for number in torch.randint(len(self.echoes), (self.count,))])
+            room = torch.where(self._uniform(0, 1) < REAL_ROOM_SHARE, real, room)
+        echo = functional.normalize(room, dim=1) * 10 ** (self._uniform(-16, 8, 0.55, -200) / 20)
         response = 1 + torch.fft.rfft(echo, FFT_SIZE) * self._curve(4, 0.5, FFT_SIZE // 2 + 1).exp()
         reverberant: Tensor = torch.fft.irfft(torch.fft.rfft(samples, FFT_SIZE) * response)[:, : samples.shape[1]]
         return reverberant

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from hemhaw.detector.training.loop import Schedule, train
-from hemhaw.detector.training.relabel import opinions, relabel
+from hemhaw.detector.training.relabel import opinions, relabel, with_guessed_phones
 from hemhaw.detector.training.whisper import from_whisper
 from hemhaw.errors import HemhawError
 from hemhaw.formats.alignment import Alignment, write_alignments
@@ -37,9 +37,8 @@ def run(step: Step, *folders: Path) -> None:
     labelled: list[dict[str, Alignment]] = [{} for _ in names]
     for (corpus, key, alignment), span in zip(utterances, bank.utterances, strict=True):
         frames = slice(*span)
-        labelled[corpus][key] = relabel(
-            alignment, probability[frames], types[frames], phones[frames], bank.pitch[frames] > 0, bank
-        )
+        guessed = with_guessed_phones(alignment, phones[frames], bank)
+        labelled[corpus][key] = relabel(guessed, probability[frames], types[frames], bank.pitch[frames] > 0, bank.types)
     for corpus, (name, alignments) in enumerate(zip(names, labelled, strict=True)):
         (step.out / name).mkdir()
         write_alignments(step.out / name, alignments)

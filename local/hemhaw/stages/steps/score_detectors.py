@@ -32,6 +32,9 @@ TITLES = {
     "medeiros": "Medeiros et al., given the transcript",
     "shipped": "Shipped detector",
     "detector": "Shipped detector",
+    "large": "Large detector",
+    "first": "Detector of 0.1.0",
+    "without_croatian": "Large detector that has heard no Croatian",
     "neural": "Neural detector, fine-tuned here",
 }
 NOTES = {
@@ -72,14 +75,17 @@ def detect(step: Step, keys: list[str], output: Path) -> None:
     found: dict[str, Any] = {name: {"spans": {}, "filler": [], "fluent": []} for name in packs}
     for utterance, samples in read_utterances(data, keys):
         for name, pack in packs.items():
-            words = functools.partial(lambda key, _: alignments[key], utterance.id)
-            found[name]["spans"][utterance.id] = load_detector(pack.folder).detect([samples[None]], words)
+            spans = None
             if scorer := _frame_scorer(step, name):
-                centres, scores = scorer.scores(samples)
+                centres, scores, spans = scorer.scores(samples)
                 reference = references[utterance.id]
                 labels = reference.frame_labels(centres, [span.label for span in reference.spans("filler")])
                 found[name]["filler"] += scores[labels >= 0].round(3).tolist()
                 found[name]["fluent"] += scores[(labels < 0) & (labels != UNLABELLED)].round(3).tolist()
+            if spans is None:
+                words = functools.partial(lambda key, _: alignments[key], utterance.id)
+                spans = load_detector(pack.folder).detect([samples[None]], words)
+            found[name]["spans"][utterance.id] = spans
     output.write_text(json.dumps(found), encoding="utf-8")
 
 

@@ -20,20 +20,22 @@ from hemhaw.stages.step import Step
 class Settings(Schedule, BankSettings):
     start_from: str
     whisper: str
+    types: tuple[str, ...]
 
 
 def run(step: Step, *folders: Path) -> None:
     settings = step.settings(Settings)
     start = None if settings.whisper else detector_pack(settings.start_from)
-    bank, _ = load_bank(step, folders, settings)
+    bank, _ = load_bank(step, folders, settings, settings.types)
+    types = list(settings.types or bank.types)
     torch.manual_seed(settings.seed)
-    heads = len(bank.types), len(bank.phones)
+    heads = len(types), len(bank.phones)
     if start:
-        network = load_network(start.file(NETWORK_FILE), *heads, same_types=start.settings["types"] == bank.types)
+        network = load_network(start.file(NETWORK_FILE), *heads, same_types=start.settings["types"] == types)
     else:
         from hemhaw.detector.training.whisper import from_whisper  # transformers is slow to import
 
         network = from_whisper(settings.whisper, *heads)
     train(network, bank, settings, step.scratch / "checkpoint")
     save_network(network, step.out / NETWORK_FILE)
-    (step.out / TYPES_FILE).write_text(json.dumps(bank.types), encoding="utf-8")
+    (step.out / TYPES_FILE).write_text(json.dumps(types), encoding="utf-8")
