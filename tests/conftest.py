@@ -11,7 +11,7 @@ from recipe_tools import made, run, write_tone
 
 DEMO = RECIPE_ROOT / "egs/demo/corpus"
 
-for name in [name for name in os.environ if name.startswith("HEMHAW_")]:
+for name in [name for name in os.environ if name.startswith("HEMHAW_") and name != "HEMHAW_CORPORA"]:
     del os.environ[name]  # path.sh sets these, and the steps under test must not go to the user's cluster
 
 

@@ -359,7 +359,7 @@ def test_the_shipped_detector_removes_fillers_from_the_demo_and_spares_its_words
         for start, end, word, _ in labels[path.stem]:
             is_gone = any(one.start < (start + end) / 2 < one.end for one in result.edits if one.action == "cut")
             gone[word in ("uh", "um")].append(is_gone)
-    assert sum(gone[True]) >= 8  # of 39: the detector misses most synthetic fillers
+    assert sum(gone[True]) >= 12  # of 39, of which 22 are an "uh" that these voices say like "are"
     assert np.mean(gone[False]) < 0.03
 
 
