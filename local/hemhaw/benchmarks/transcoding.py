@@ -12,8 +12,8 @@ from hemhaw.cores import cores
 from hemhaw.cutting.render.picture_encoder import ENCODERS, PEAK_HEADROOM
 from hemhaw.formats.datadir import read_data_dir
 
-SOUND_SECONDS, VIDEO_SECONDS, TURN_SECONDS, TRACKS = 600, 60, 15, 4
-RUNS = 3
+SOUND_SECONDS, VIDEO_SECONDS, TURN_SECONDS, TRACKS = 300, 20, 15, 4
+RUNS = 2
 SOUND_ENCODERS = {"WAV": "-c:a pcm_s16le", "MP3": "-c:a libmp3lame -b:a 128k", "M4A": "-c:a aac -b:a 128k"}
 FFMPEG = "ffmpeg -v error -nostdin -y"
 
@@ -66,4 +66,5 @@ def _ratio(work: str, length: str, files: list[Path], encoder: str) -> Ratio:
 
 
 def _fastest(*command: object) -> Cost:
-    return min((cost_of(*command) for _ in range(RUNS)), key=lambda cost: cost.wall)
+    """With the threads that a user gets; the other benchmarks allow one."""
+    return min((cost_of("env", "-u", "OMP_NUM_THREADS", *command) for _ in range(RUNS)), key=lambda cost: cost.wall)
